@@ -1,0 +1,145 @@
+// Package program holds all that differs between agent programs: how each is
+// launched, what its hooks say, what its files record, and how its screen reads.
+// Nothing here starts a process or talks to tmux.
+package program
+
+import (
+	"time"
+
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/screen"
+)
+
+// Program is one agent program.
+type Program interface {
+	// Name is what a flow's use and `rkflow hook` call it.
+	Name() string
+
+	// Launch gives the command that starts the program with rkflow's hooks for
+	// this launch alone, and with its permission requests switched on.
+	Launch(Launch) (Command, error)
+
+	// Hook reads one call of `rkflow hook NAME [ARG]`. An event with no Kind
+	// is of no interest.
+	Hook(arg string, payload []byte) (Event, error)
+
+	// Respond gives what a hook prints to allow or deny a Permission event. It
+	// is nil if the verdict is to ask, or if the program's hooks cannot decide.
+	Respond(approve.Verdict) []byte
+
+	// Recall reads what the program's own files say of a conversation.
+	Recall(Conversation) (Memory, error)
+
+	// Read says what a screen shows.
+	Read(screen.Screen) Reading
+
+	// Defuse pads a prompt so that the program takes it as plain text, and
+	// submits it on Enter.
+	Defuse(prompt string) string
+
+	// Choose gives the keys, as raw terminal input, that pick an option of a
+	// live dialog. Each element is one key press.
+	Choose(d screen.Dialog, option int) []string
+
+	// Traits gives the program's fixed habits.
+	Traits() Traits
+}
+
+// Traits are a program's fixed habits.
+type Traits struct {
+	Install   string        // the command that installs it
+	Settle    time.Duration // an Enter sooner than this after a paste is not a submit
+	Interrupt []string      // the key presses that end a turn
+	Fresh     string        // the command that starts a new conversation
+	Compact   string        // the command that compacts the conversation
+}
+
+// Launch is how a flow wants an agent started.
+type Launch struct {
+	Command []string // a wrapper or another path for the program; nil for its usual name
+	Args    []string
+	Model   string
+	Dir     string
+	Scratch string // a folder of the run's own for files that the launch needs
+	Session string // the conversation to carry on, or a new UUID for a program that can be given one
+	Resume  bool   // Session exists
+	Getenv  func(string) string
+}
+
+// Command is a process to start.
+type Command struct {
+	Argv    []string
+	Env     []string          // NAME=VALUE, on top of the agent's environment
+	Files   map[string]string // path under Launch.Scratch: content, to write first
+	Session string            // the conversation's id, if the launch fixes it
+}
+
+// EventKind says what happened in an agent.
+type EventKind string
+
+// The kinds of event. Reply, Failed, Limited and Interrupted end a turn.
+const (
+	Ready       EventKind = "ready"       // a conversation started, or was resumed or cleared
+	Prompt      EventKind = "prompt"      // it took the prompt in Text
+	Working     EventKind = "working"     // a sign of life: a tool call, a retry, a stop with work still in the background
+	Permission  EventKind = "permission"  // it asks for Request
+	Question    EventKind = "question"    // it asks the person Text
+	Reply       EventKind = "reply"       // it finished, and said Text
+	Failed      EventKind = "failed"      // an API or other error, in Text
+	Limited     EventKind = "limited"     // a usage limit, in Text; Until if it says when that ends
+	Interrupted EventKind = "interrupted" // a person pressed Esc, or declined a dialog
+	Compacted   EventKind = "compacted"   // the conversation was compacted
+	Exited      EventKind = "exited"      // the program is closing
+)
+
+// Event is one thing that an agent reported, or that its files record.
+type Event struct {
+	Kind       EventKind        `json:"kind"`
+	Text       string           `json:"text,omitempty"`
+	Request    *approve.Request `json:"request,omitempty"`
+	Options    []string         `json:"options,omitempty"` // of a Question
+	Until      time.Time        `json:"until,omitzero"`
+	Session    string           `json:"session,omitempty"`
+	Transcript string           `json:"transcript,omitempty"`
+	Cleared    bool             `json:"cleared,omitempty"` // of a Ready: this process left another conversation for this one
+}
+
+// Conversation says where a program's files are. Any field may be empty.
+type Conversation struct {
+	PIDs       []int // the pane's process and its descendants
+	Dir        string
+	Session    string
+	Transcript string
+	Offset     int64 // where in the transcript Memory.Events start; negative for none
+	Getenv     func(string) string
+}
+
+// Memory is what a program's own files say.
+type Memory struct {
+	Session    string
+	Transcript string
+	Size       int64   // the transcript's length in whole records: the next Offset
+	Events     []Event // from Conversation.Offset on
+	State      State   // from a status file; Unknown without one
+	Tokens     *int    // the size of the context; nil if unknown
+}
+
+// State is what an agent is doing.
+type State string
+
+// The states.
+const (
+	Unknown State = ""
+	Idle    State = "idle"
+	Active  State = "active"
+	Waiting State = "waiting"
+)
+
+// Reading is what a screen shows.
+type Reading struct {
+	State  State          // Waiting exactly when there is a Dialog; Unknown while it boots
+	Dialog *screen.Dialog // the live dialog
+	Box    bool           // the input box is drawn, and has the keyboard
+	Draft  string         // what stands in the input box, less placeholders and suggestions
+	Ending *Event         // the Failed, Limited or Interrupted notice that is the last thing above an idle box
+}
