@@ -1,6 +1,8 @@
 // Package screen reads terminal screens. It is pure: lines in, facts out.
 package screen
 
+import "strings"
+
 // Screen is one look at a pane.
 type Screen struct {
 	Lines   []string // the rows as plain text, top first
@@ -8,6 +10,20 @@ type Screen struct {
 	Title   string
 	CursorX int
 	CursorY int
+}
+
+// New reads the output of capture-pane -p, with or without -e. The caller
+// fills in the title and the cursor.
+func New(capture string) Screen {
+	if capture == "" {
+		return Screen{}
+	}
+	styled := strings.Split(strings.TrimSuffix(capture, "\n"), "\n")
+	lines := make([]string, len(styled))
+	for i, row := range styled {
+		lines[i] = strings.TrimRight(Sanitize(strings.ReplaceAll(row, "\r", "")), " ")
+	}
+	return Screen{Lines: lines, Styled: styled}
 }
 
 // DialogKind says what a dialog is for.
@@ -30,4 +46,17 @@ type Dialog struct {
 	Selected int    `json:"-"` // the index of the highlighted option, or -1
 	Detail   string `json:"-"` // the command, file or other text that it shows
 	Partial  bool   `json:"-"` // some of Detail is, or may be, hidden
+	Input    Input  `json:"-"` // how an option is picked
 }
+
+// Input says which keys a dialog takes.
+type Input int
+
+// The ways to pick an option.
+const (
+	Arrows     Input = iota // Up and Down, then Enter
+	Digit                   // the option's number, which acts at once
+	DigitEnter              // the option's number, then Enter
+	Buttons                 // Left and Right, then Enter
+	Blocked                 // none, until a person has dealt with the pane
+)
