@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rkflow/rkflow/workflow"
+)
+
+// Journal is a run's durable memory. The engine never calls it from two
+// goroutines at once.
+type Journal interface {
+	// Get returns the value last put for key.
+	Get(key string) ([]byte, bool)
+	// Keys returns every key, in any order.
+	Keys() []string
+	// Put stores the records, in order, and appends the events to the run's
+	// log: all of it durably, or none of it. Either list may be empty.
+	Put(records []Record, events []Event) error
+}
+
+// Record is an entry of a journal. It replaces an earlier one with its key.
+// Value is opaque and never empty.
+type Record struct {
+	Key   string
+	Value []byte
+}
+
+// EventKind says what an event reports.
+type EventKind string
+
+// The kinds of event. Rounds and items have a Path of their own, such as
+// rounds[2], which is the Parent of their steps.
+const (
+	StepStarted  EventKind = "step_started"
+	StepEnded    EventKind = "step_ended"
+	StepSkipped  EventKind = "step_skipped"
+	RoundStarted EventKind = "round_started"
+	ItemStarted  EventKind = "item_started"
+	RunReopened  EventKind = "run_reopened"
+)
+
+// Event is a line of a run's log. Each is emitted once, however often the run is resumed.
+type Event struct {
+	Kind    EventKind    `json:"kind"`
+	Time    time.Time    `json:"time"`
+	Path    string       `json:"path,omitempty"`   // such as rounds[2].review
+	Parent  string       `json:"parent,omitempty"` // the Path of the enclosing step, round or item
+	Verb    string       `json:"verb,omitempty"`
+	Title   string       `json:"title,omitempty"`
+	Pos     workflow.Pos `json:"pos,omitzero"`
+	Site    string       `json:"site,omitempty"` // with Pos.File, names the workflow.Step
+	Attempt int          `json:"attempt,omitempty"`
+
+	// The rest is set when a step ends.
+	OK      bool          `json:"ok,omitempty"`
+	Error   string        `json:"error,omitempty"`
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// Result is an effect step's result with its long texts cut short. [Result] has all of it.
+	Result json.RawMessage `json:"result,omitempty"`
+}
+
+// Memory is a Journal that lasts as long as the process. The zero value is empty and ready.
+type Memory struct {
+	mu      sync.Mutex
+	records map[string][]byte
+	events  []Event
+}
+
+// Get implements Journal.
+func (m *Memory) Get(key string) ([]byte, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, ok := m.records[key]
+	return value, ok
+}
+
+// Keys implements Journal.
+func (m *Memory) Keys() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Sorted(maps.Keys(m.records))
+}
+
+// Put implements Journal.
+func (m *Memory) Put(records []Record, events []Event) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.records == nil {
+		m.records = map[string][]byte{}
+	}
+	for _, r := range records {
+		m.records[r.Key] = r.Value
+	}
+	m.events = append(m.events, events...)
+	return nil
+}
+
+// Events returns the log so far.
+func (m *Memory) Events() []Event {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.events)
+}
