@@ -1,0 +1,33 @@
+//go:build faults
+
+// Package fault marks the instants at which a crash matters. In a build with
+// the tag "faults" a test can kill the process at any one of them.
+package fault
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"sync/atomic"
+)
+
+var left atomic.Int64
+
+// The variable is taken out of the environment, so that only this process dies.
+func init() {
+	n, _ := strconv.ParseInt(os.Getenv("RKFLOW_CRASH_AT"), 10, 64)
+	left.Store(n)
+	_ = os.Unsetenv("RKFLOW_CRASH_AT")
+}
+
+// Point kills the process if it is the Nth one reached, N being $RKFLOW_CRASH_AT.
+func Point(name string) {
+	if left.Add(-1) != 0 {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "crash point:", name)
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Kill()
+	}
+	select {}
+}

@@ -1,0 +1,30 @@
+//go:build !unix
+
+package proc
+
+import (
+	"errors"
+	"os/exec"
+	"syscall"
+)
+
+// There is no tmux outside Unix. These let the binary compile, and say so.
+
+// MaxCanonicalLine has no meaning here.
+const MaxCanonicalLine = 0
+
+// Detach does nothing here.
+func Detach(*exec.Cmd) {}
+
+// Alive knows no process here.
+func Alive(int) bool { return false }
+
+// Exec is not supported here.
+func Exec(string, []string, []string) error { return errors.ErrUnsupported }
+
+// Canonical knows no terminal here.
+func Canonical(string) bool { return false }
+
+func signalGroup(int, syscall.Signal) error { return errors.ErrUnsupported }
+
+func groupOf(int) int { return 0 }

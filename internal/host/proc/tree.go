@@ -1,0 +1,110 @@
+// Package proc knows the machine's processes.
+package proc
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// Process is a process and its descendants.
+type Process struct {
+	PID      int
+	Name     string
+	Argv     []string
+	Children []Process
+}
+
+// Table is every process's children at one instant.
+type Table map[int][]int
+
+// Snapshot reads the table.
+func Snapshot() Table {
+	table := Table{}
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		if parent, err := handle(int(pid)).Ppid(); err == nil {
+			table[int(parent)] = append(table[int(parent)], int(pid))
+		}
+	}
+	return table
+}
+
+func handle(pid int) *process.Process { return &process.Process{Pid: int32(pid)} }
+
+// Tree describes a process and all below it.
+func (t Table) Tree(pid int) Process {
+	p := Process{PID: pid}
+	p.Name, _ = handle(pid).Name()
+	p.Argv, _ = handle(pid).CmdlineSlice()
+	for _, child := range t[pid] {
+		p.Children = append(p.Children, t.Tree(child))
+	}
+	return p
+}
+
+// Flat lists the process and its descendants, each before its children.
+func (p Process) Flat() []Process {
+	list := []Process{p}
+	for _, child := range p.Children {
+		list = append(list, child.Flat()...)
+	}
+	return list
+}
+
+// IsShell reports whether a program's name is a shell's.
+func IsShell(name string) bool {
+	shells := []string{"sh", "bash", "zsh", "fish", "dash", "ksh", "tcsh", "csh", "nu"}
+	return slices.Contains(shells, strings.TrimPrefix(filepath.Base(name), "-"))
+}
+
+// AtShellPrompt reports whether what has the terminal of a pane's process is a
+// shell that takes its commands from there, and not one that runs a script.
+func AtShellPrompt(panePID int) bool {
+	candidates := []Process{Table{}.Tree(panePID)}
+	if !leadsForeground(panePID) {
+		candidates = Snapshot().Tree(panePID).Flat()
+	}
+	return slices.ContainsFunc(candidates, func(p Process) bool { return leadsForeground(p.PID) && Interactive(p.Argv) })
+}
+
+// Interactive reports whether a command line starts a shell with nothing to run.
+func Interactive(argv []string) bool {
+	if len(argv) == 0 || !IsShell(argv[0]) {
+		return false
+	}
+	for i := 1; i < len(argv); i++ {
+		switch arg := argv[i]; {
+		case slices.Contains([]string{"--rcfile", "--init-file", "-o", "+o", "-O", "-C"}, arg):
+			i++
+		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+"):
+			return false
+		}
+	}
+	return true
+}
+
+func leadsForeground(pid int) bool {
+	foreground, _ := handle(pid).Foreground()
+	return foreground && groupOf(pid) == pid
+}
+
+// ForegroundAncestor finds the job that a process was started by: the nearest
+// ancestor that leads its terminal's foreground. It is 0 if there is none.
+func ForegroundAncestor(pid int) int {
+	for pid > 1 {
+		parent, err := handle(pid).Ppid()
+		if pid = int(parent); err == nil && leadsForeground(pid) {
+			return pid
+		}
+	}
+	return 0
+}
+
+// Started gives a process's start time, which tells it from a later one with its id.
+func Started(pid int) int64 {
+	ms, _ := handle(pid).CreateTime()
+	return ms
+}

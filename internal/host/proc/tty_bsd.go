@@ -1,0 +1,10 @@
+//go:build unix && !linux
+
+package proc
+
+import "golang.org/x/sys/unix"
+
+const getTermios = unix.TIOCGETA
+
+// MaxCanonicalLine is the longest line that a terminal in line mode passes on whole.
+const MaxCanonicalLine = 1023

@@ -1,0 +1,163 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Status is how far a run has come.
+type Status string
+
+// The statuses. Paused and Interrupted are never stored: they follow from
+// Summary.Pause and from the runner's lock.
+const (
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Paused      Status = "paused"
+	Interrupted Status = "interrupted"
+	Failed      Status = "failed"
+	Done        Status = "done"
+	Cancelled   Status = "cancelled"
+)
+
+// Final reports whether a run with this status can never be resumed.
+func (s Status) Final() bool { return s == Done || s == Cancelled }
+
+// Summary is the small record that every listing of runs reads.
+type Summary struct {
+	Flow    string          `json:"flow"`
+	Dir     string          `json:"dir"`
+	Created time.Time       `json:"created"`
+	Ended   time.Time       `json:"ended,omitzero"`
+	Status  Status          `json:"status"`
+	Step    string          `json:"step,omitempty"` // the step that failed
+	Error   string          `json:"error,omitempty"`
+	Reason  string          `json:"reason,omitempty"` // the kind of failure, as a word for scripts
+	Outputs json.RawMessage `json:"outputs,omitempty"`
+	Pause   bool            `json:"pause,omitempty"`  // a person asked for a pause
+	Cancel  bool            `json:"cancel,omitempty"` // a person asked to cancel
+}
+
+const summaries Table[Summary] = "summary"
+
+// Run is one run's file and folder.
+type Run struct {
+	*File
+	ID   string
+	Home Home
+}
+
+// Errors about which runs there are.
+var (
+	ErrNoRun     = errors.New("no such run")
+	ErrRunExists = errors.New("a run with this id exists")
+)
+
+// CheckName refuses what cannot name a run or a tmux server.
+func CheckName(name string) error {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+	if name == "" || len(name) > 64 || strings.Trim(name, allowed) != "" {
+		return fmt.Errorf("%q is not a valid name: use 1 to 64 letters, digits, _ and -", name)
+	}
+	return nil
+}
+
+func (h Home) run(id string) *Run {
+	return &Run{File: &File{path: h.Path("runs", id, "run.db")}, ID: id, Home: h}
+}
+
+// CreateRun stores a new run, with whatever fill writes, and makes the caller its runner.
+func (h Home) CreateRun(id string, s Summary, fill func(*Tx)) (*Run, *Owner, error) {
+	if err := CheckName(id); err != nil {
+		return nil, nil, err
+	}
+	if _, err := h.Run(id); err == nil {
+		return nil, nil, ErrRunExists
+	}
+	r := h.run(id)
+	if err := os.MkdirAll(r.Path(), 0o700); err != nil {
+		return nil, nil, &Error{r.path, err}
+	}
+	owner, err := r.Own()
+	if errors.Is(err, ErrOwned) {
+		return nil, nil, ErrRunExists
+	} else if err != nil {
+		return nil, nil, err
+	}
+	err = create(r.path, func(tx *Tx) error {
+		summaries.Put(tx, "run", s)
+		fill(tx)
+		return nil
+	})
+	if errors.Is(err, fs.ErrExist) {
+		err = ErrRunExists
+	}
+	if err != nil {
+		owner.Release()
+		return nil, nil, err
+	}
+	return r, owner, nil
+}
+
+// Run finds a run by its id.
+func (h Home) Run(id string) (*Run, error) {
+	r := h.run(id)
+	if _, err := os.Stat(r.path); CheckName(id) != nil || errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %q", ErrNoRun, id)
+	}
+	return r, nil
+}
+
+// Runs lists every run, in no useful order.
+func (h Home) Runs() ([]*Run, error) {
+	entries, err := os.ReadDir(h.Path("runs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var runs []*Run
+	for _, entry := range entries {
+		if r, err := h.Run(entry.Name()); err == nil {
+			runs = append(runs, r)
+		}
+	}
+	return runs, nil
+}
+
+// Path gives the path of a file in the run's folder.
+func (r *Run) Path(parts ...string) string {
+	return filepath.Join(append([]string{filepath.Dir(r.path)}, parts...)...)
+}
+
+// Summary reads the run's summary.
+func (r *Run) Summary() (Summary, error) {
+	s, _, err := summaries.Read(r.File, "run")
+	return s, err
+}
+
+// Amend changes the run's summary, logs the entries with it, and wakes the runner.
+func (r *Run) Amend(change func(*Tx, *Summary) error, entries ...Entry) error {
+	defer r.Ring(Control)
+	return r.Update(func(tx *Tx) error {
+		s, _ := summaries.Get(tx, "run")
+		if err := change(tx, &s); err != nil {
+			return err
+		}
+		summaries.Put(tx, "run", s)
+		Log(tx, entries...)
+		return nil
+	})
+}
+
+// Delete removes the run and all its files.
+func (r *Run) Delete() error {
+	if err := os.Remove(r.path); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.Path())
+}
