@@ -38,7 +38,8 @@ type Program interface {
 	Defuse(prompt string) string
 
 	// Choose gives the keys, as raw terminal input, that pick an option of a
-	// live dialog. Each element is one key press.
+	// live dialog. Each element is one key press. It is nil if no keys are
+	// known to pick that option.
 	Choose(d screen.Dialog, option int) []string
 
 	// Traits gives the program's fixed habits.
@@ -102,6 +103,10 @@ type Event struct {
 	Session    string           `json:"session,omitempty"`
 	Transcript string           `json:"transcript,omitempty"`
 	Cleared    bool             `json:"cleared,omitempty"` // of a Ready: this process left another conversation for this one
+
+	// Shells is set on a Working whose Text would be the reply, were it not for
+	// background shell commands. They wake the agent when they end, if they do.
+	Shells bool `json:"shells,omitempty"`
 }
 
 // Conversation says where a program's files are. Any field may be empty.
@@ -112,6 +117,11 @@ type Conversation struct {
 	Transcript string
 	Offset     int64 // where in the transcript Memory.Events start; negative for none
 	Getenv     func(string) string
+
+	// With no Session, these find the conversation in Dir that took Prompt after
+	// Sent. Gemini CLI needs them in an adopted pane, and after Traits.Fresh.
+	Prompt string
+	Sent   time.Time
 }
 
 // Memory is what a program's own files say.
@@ -122,6 +132,10 @@ type Memory struct {
 	Events     []Event // from Conversation.Offset on
 	State      State   // from a status file; Unknown without one
 	Tokens     *int    // the size of the context; nil if unknown
+
+	// Pending holds the tool calls that have not finished, whatever the Offset.
+	// Requested picks the one that a dialog is about.
+	Pending []approve.Request
 }
 
 // State is what an agent is doing.
@@ -141,5 +155,5 @@ type Reading struct {
 	Dialog *screen.Dialog // the live dialog
 	Box    bool           // the input box is drawn, and has the keyboard
 	Draft  string         // what stands in the input box, less placeholders and suggestions
-	Ending *Event         // the Failed, Limited or Interrupted notice that is the last thing above an idle box
+	Ending *Event         // the Failed, Limited or Interrupted notice that is the last thing above an idle box, or a limit's menu
 }

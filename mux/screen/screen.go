@@ -47,7 +47,18 @@ type Dialog struct {
 	Detail   string `json:"-"` // the command, file or other text that it shows
 	Partial  bool   `json:"-"` // some of Detail is, or may be, hidden
 	Input    Input  `json:"-"` // how an option is picked
+
+	Subject Subject `json:"-"` // what the Detail of a Permission is
 }
+
+// Subject says what a permission dialog shows.
+type Subject string
+
+// The subjects. Any other tool's dialog has none.
+const (
+	Command Subject = "command" // a shell command line
+	Files   Subject = "files"   // the paths of an edit, one a line
+)
 
 // Input says which keys a dialog takes.
 type Input int

@@ -1,0 +1,161 @@
+package program
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/screen"
+)
+
+const (
+	enter = "\r"
+	esc   = "\x1b"
+	up    = "\x1b[A"
+	down  = "\x1b[B"
+	right = "\x1b[C"
+	left  = "\x1b[D"
+)
+
+var (
+	agrees   = lazy(`(?i)^(?:yes|allow|approve|accept|proceed)\b`)
+	refuses  = lazy(`(?i)^(?:no|deny|reject|decline|cancel)\b`)
+	lasting  = lazy(`(?i)always|don.t ask|session|future|permanent|from this project|\ball\b`)
+	switches = lazy(`(?i)switch to|auto[ -]?(?:mode|accept|approve)|accept edits|all edits|bypass|yolo|full access|clear context|shift\+tab`)
+	stops    = lazy(`(?i)^stop\b`)
+	ownWords = lazy(`(?i)^(?:\[.\] )?(?:type something|type your own|enter a custom value|none of the above)`)
+)
+
+// Option finds the option of a dialog that has a meaning: "allow" (this once),
+// "always", "deny", or "wait" (on a usage limit's menu: end the turn, and buy
+// nothing). None of them switches the program's permission mode.
+func Option(d screen.Dialog, meaning string) (int, bool) {
+	i := slices.IndexFunc(d.Options, func(option string) bool {
+		// What follows "for" or "to" is a command or a path, and may hold any word.
+		gist := option
+		if at := subject().FindStringIndex(option); at != nil {
+			gist = option[:at[1]]
+		}
+		yes := agrees().MatchString(gist) && !switches().MatchString(gist)
+		switch meaning {
+		case "allow":
+			return yes && !lasting().MatchString(gist) && !strings.HasPrefix(gist, "Yes, and ")
+		case "always":
+			// Gemini CLI's "for this session" on an edit switches to accepting all edits.
+			return yes && lasting().MatchString(gist) && !(d.Subject == screen.Files && gist == "Allow for this session")
+		case "deny":
+			return refuses().MatchString(gist)
+		case "wait":
+			return stops().MatchString(gist)
+		}
+		return false
+	})
+	return i, i >= 0
+}
+
+var subject = lazy(`(?i)ask again for|always allow access to`)
+
+// choose picks by number where it can: one key cannot be half lost, and land on
+// another option.
+func choose(d screen.Dialog, option int) []string {
+	switch {
+	case option < 0 || option >= len(d.Options) || d.Input == screen.Blocked:
+		return nil
+	case d.Input == screen.DigitEnter:
+		return []string{strconv.Itoa(option + 1), enter}
+	case d.Input == screen.Digit && option < 9 && !typing(d):
+		return []string{strconv.Itoa(option + 1)}
+	case d.Selected < 0:
+		return nil
+	}
+	return append(move(d, option), enter)
+}
+
+// typing reports whether the pointer is on a text field, which would take a digit as text.
+func typing(d screen.Dialog) bool {
+	return d.Selected > 0 && d.Selected == len(d.Options)-1
+}
+
+func move(d screen.Dialog, option int) []string {
+	back, forth := up, down
+	if d.Input == screen.Buttons {
+		back, forth = left, right
+	}
+	if option < d.Selected {
+		return slices.Repeat([]string{back}, d.Selected-option)
+	}
+	return slices.Repeat([]string{forth}, option-d.Selected)
+}
+
+// FreeText gives the keys that lead to the text field of a question. The answer
+// is then pasted, and an Enter submits it.
+func FreeText(d screen.Dialog) (keys []string, ok bool) {
+	field := last(d.Options, ownWords().MatchString)
+	if d.Kind != screen.Question || field < 0 || d.Input == screen.Blocked {
+		return nil, false
+	}
+	label := d.Options[field]
+	switch {
+	case strings.HasPrefix(label, "Type your own"): // OpenCode opens the field when it is picked
+		return []string{strconv.Itoa(field + 1)}, true
+	case d.Selected < 0:
+		return nil, false
+	case strings.HasPrefix(label, "None of"): // Codex takes notes on an option
+		return append(move(d, field), "\t"), true
+	}
+	return move(d, field), true
+}
+
+// Requested gives what a permission dialog asks for: the one of the pending
+// calls that it shows, or else what can be read from the dialog alone.
+func Requested(d screen.Dialog, pending []approve.Request) approve.Request {
+	shown := bare(d.Detail)
+	var fits []approve.Request
+	for _, r := range pending {
+		fit := false
+		switch d.Subject {
+		case screen.Command:
+			whole := bare(r.Command)
+			fit = r.Kind == approve.Command && shown != "" && (whole == shown || d.Partial && strings.Contains(whole, shown))
+		case screen.Files:
+			fit = r.Kind == approve.Edit
+		default:
+			fit = r.Kind == approve.Tool
+		}
+		if fit {
+			fits = append(fits, r)
+		}
+	}
+	if r := merge(fits); r.Kind != approve.Unreadable {
+		return r
+	}
+	switch {
+	case d.Partial || shown == "":
+	case d.Subject == screen.Command:
+		return approve.Request{Kind: approve.Command, Command: d.Detail}
+	case d.Subject == screen.Files:
+		return approve.Request{Kind: approve.Edit, Paths: strings.Split(d.Detail, "\n")}
+	}
+	return approve.Request{Kind: approve.Unreadable, Command: d.Detail}
+}
+
+// merge gives one request that is as strict as each of several, if there is one.
+func merge(requests []approve.Request) approve.Request {
+	if len(requests) == 0 {
+		return approve.Request{Kind: approve.Unreadable}
+	}
+	sum := requests[0]
+	for _, r := range requests[1:] {
+		switch {
+		case r.Kind != sum.Kind || r.Dir != sum.Dir || r.Kind == approve.Tool && r.Tool != sum.Tool:
+			sum.Kind = approve.Unreadable
+		case r.Kind == approve.Edit:
+			sum.Paths = slices.Concat(sum.Paths, r.Paths)
+		}
+		if r.Command != sum.Command {
+			sum.Command = strings.TrimSpace(sum.Command + "\n" + r.Command)
+		}
+	}
+	return sum
+}
