@@ -2,74 +2,183 @@ package approve
 
 import (
 	"cmp"
-	"path"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
-// Decide judges one request of the agent s.
-func (p Policy) Decide(s Scope, r Request) Verdict {
-	otherwise := cmp.Or(p.Otherwise, Ask)
-	switch r.Kind {
+// Decide judges one request of the agent s. A request may do many things;
+// each is judged alone, and the strictest decision is the verdict.
+func (p Policy) Decide(s Scope, req Request) Verdict {
+	r := newReader(s, p.Writable, req.Dir)
+	switch req.Kind {
 	case Command:
-		return p.command(r.Command, otherwise)
+		r.commandLine(req.Command)
 	case Edit:
-		if s.Readonly {
-			return Verdict{Decision: Deny, Reason: "readonly: this agent may not edit files"}
-		}
-		for _, f := range r.Paths {
-			if !path.IsAbs(f) {
-				f = path.Join(s.Dir, f)
-			}
-			if !strings.HasPrefix(path.Clean(f), s.Dir+"/") {
-				return Verdict{Decision: Ask, Reason: "outside: " + f}
-			}
-		}
-		return Verdict{Decision: cmp.Or(p.Edits, otherwise), Reason: "edits"}
+		r.edit(req.Paths)
 	case Tool:
-		return p.match("tool:"+r.Tool, otherwise)
+		r.tool(req.Tool, req.Command)
 	default:
-		return Verdict{Decision: Ask, Reason: "unreadable: the request could not be read whole"}
+		r.note(unreadable, nil, "the request could not be read whole")
 	}
-}
 
-func (p Policy) match(text string, otherwise Decision) Verdict {
-	hit := func(pat string) bool {
-		re := strings.ReplaceAll(regexp.QuoteMeta(pat), `\*`, ".*")
-		return text == strings.TrimSuffix(pat, " *") || regexp.MustCompile("(?s)^"+re+"$").MatchString(text)
+	j := judge{Policy: p, pass: p.pass(s, req)}
+	var all []Verdict
+	if name := toolPrefix + req.Tool; slices.Contains(p.Deny, name) {
+		all = append(all, deniedBy(name))
 	}
-	if i := slices.IndexFunc(p.Deny, hit); i >= 0 {
-		return Verdict{Decision: Deny, Reason: "deny: " + p.Deny[i]}
-	}
-	if i := slices.IndexFunc(p.Allow, hit); i >= 0 {
-		return Verdict{Decision: Allow, Reason: "allow: " + p.Allow[i]}
-	}
-	return Verdict{Decision: otherwise, Reason: "otherwise: " + string(otherwise)}
-}
-
-func (p Policy) command(line string, otherwise Decision) Verdict {
-	f, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil {
-		return Verdict{Decision: Ask, Reason: "unreadable: " + err.Error()}
-	}
-	danger := regexp.MustCompile(`^(sudo )?(rm .*-\w*[rR]|git push .*(-f|--force)|git reset .*--hard|git clean)`)
-	worst := Verdict{Decision: Allow, Reason: "it runs nothing"}
-	rank := func(d Decision) int { return slices.Index([]Decision{Allow, Ask, Deny}, d) }
-	syntax.Walk(f, func(n syntax.Node) bool {
-		if c, ok := n.(*syntax.CallExpr); ok {
-			text := line[c.Pos().Offset():c.End().Offset()]
-			v := p.match(text, otherwise)
-			if v.Decision != Deny && danger.MatchString(text) {
-				v = Verdict{Decision: cmp.Or(p.Dangerous, Ask), Dangerous: true, Reason: "dangerous: " + text}
-			}
-			if rank(v.Decision) >= rank(worst.Decision) {
-				worst = v
-			}
+	if req.Kind != Edit && len(r.calls) == 0 { // no command could be read: try the bare text
+		if pat, ok := firstMatch(p.Deny, false, strings.TrimSpace(req.Command)); ok {
+			all = append(all, deniedBy(pat))
 		}
-		return true
-	})
+	}
+	for _, f := range r.findings {
+		all = append(all, j.finding(f))
+	}
+	for _, c := range r.calls {
+		all = append(all, j.call(c))
+	}
+
+	v := strictest(all)
+	if v.Decision == "" {
+		v = cmp.Or(j.pass, j.otherwise(""))
+	}
+	v.Dangerous = slices.ContainsFunc(r.findings, func(f finding) bool { return f.kind == dangerous })
+	return v
+}
+
+// pass is the verdict that lets a whole request through, if a person granted
+// it or a pattern spells all of it out.
+func (p Policy) pass(s Scope, req Request) Verdict {
+	// Two requests that were cut short may differ in what was cut.
+	if req.Kind != Unreadable && slices.ContainsFunc(s.Granted, func(g Request) bool {
+		return g.Kind == req.Kind && g.Tool == req.Tool && g.Command == req.Command &&
+			slices.Equal(g.Paths, req.Paths) && cmp.Or(g.Dir, s.Dir) == cmp.Or(req.Dir, s.Dir)
+	}) {
+		return Verdict{Decision: Allow, Reason: "granted: a person allowed this request for the rest of the run"}
+	}
+	for _, pat := range p.Allow {
+		if text, ok := literal(pat); ok && req.Kind == Command && text == strings.TrimSpace(req.Command) {
+			return allowedBy(pat)
+		}
+	}
+	return Verdict{}
+}
+
+// judge weighs what a reader found. A zero Verdict is no opinion.
+type judge struct {
+	Policy
+	pass Verdict
+}
+
+func (j judge) finding(f finding) Verdict {
+	if f.kind == readonly {
+		return Verdict{Decision: Deny, Reason: "readonly: " + f.why +
+			"; this agent may only read and run checks, so describe the change in your reply, and have commands put scratch files in the temp folder"}
+	}
+	if j.pass.Decision != "" {
+		return j.pass
+	}
+	if pat, ok := spelledOut(j.Allow, f.at); ok {
+		return allowedBy(pat)
+	}
+	held := Ask
+	if j.Otherwise == Deny {
+		held = Deny
+	}
+	switch f.kind {
+	case dangerous:
+		if j.Dangerous == Ask || j.Dangerous == Deny {
+			held = j.Dangerous
+		}
+	case edits:
+		if _, ok := j.allows(f.at); ok {
+			return Verdict{}
+		}
+		if j.Edits == "" {
+			return j.otherwise(f.why)
+		}
+		return Verdict{Decision: valid(j.Edits), Reason: fmt.Sprintf("edits: %s (%s)", valid(j.Edits), f.why)}
+	case outside, protected:
+		if j.Edits == Deny {
+			held = Deny
+		}
+	case unreadable, readonly:
+	}
+	return Verdict{Decision: held, Reason: string(f.kind) + ": " + f.why}
+}
+
+func (j judge) call(c *call) Verdict {
+	if pat, ok := firstMatch(j.Deny, c.tool, c.disguises()...); ok {
+		return deniedBy(pat)
+	}
+	if j.pass.Decision != "" {
+		return j.pass
+	}
+	if pat, ok := j.allows(c); ok {
+		return allowedBy(pat)
+	}
+	if pat, ok := spelledOut(j.Allow, c); ok {
+		return allowedBy(pat)
+	}
+	if c.transparent && !c.altered {
+		return Verdict{}
+	}
+	return j.otherwise(c.String())
+}
+
+// allows finds the allow pattern of a command, or of a wrapper around it.
+func (j judge) allows(c *call) (string, bool) {
+	for ; c != nil && !c.redirection; c = c.parent {
+		if pat, ok := firstMatch(j.Allow, c.tool, c.spellings()...); ok {
+			return pat, true
+		}
+		if c.parent != nil && (c.parent.fed || c.parent.incidental) {
+			break
+		}
+	}
+	return "", false
+}
+
+func (j judge) otherwise(what string) Verdict {
+	v := Verdict{Decision: valid(j.Otherwise), Reason: "otherwise: " + string(valid(j.Otherwise))}
+	if what != "" {
+		v.Reason += " (" + what + ")"
+	}
+	return v
+}
+
+func allowedBy(pattern string) Verdict {
+	return Verdict{Decision: Allow, Reason: fmt.Sprintf("allow: matches the pattern %q", pattern)}
+}
+
+func deniedBy(pattern string) Verdict {
+	return Verdict{Decision: Deny, Reason: fmt.Sprintf("deny: matches the pattern %q", pattern)}
+}
+
+// valid turns an unset or misspelt decision into Ask.
+func valid(d Decision) Decision {
+	if d == Allow || d == Deny {
+		return d
+	}
+	return Ask
+}
+
+// strictest picks the strictest verdict; among equals one that names a danger,
+// and then the first.
+func strictest(all []Verdict) Verdict {
+	rank := func(v Verdict) int {
+		n := 2 * slices.Index([]Decision{"", Allow, Ask, Deny}, v.Decision)
+		if v.Decision == Ask && strings.HasPrefix(v.Reason, string(dangerous)) {
+			n++
+		}
+		return n
+	}
+	var worst Verdict
+	for _, v := range all {
+		if rank(v) > rank(worst) {
+			worst = v
+		}
+	}
 	return worst
 }
