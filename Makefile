@@ -1,0 +1,54 @@
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI ?= .tools/$(GOLANGCI_VERSION)/golangci-lint
+
+# Flags for go test, such as TESTFLAGS='-run Resume -v'.
+TESTFLAGS ?=
+
+# Where test-agents keeps the agent programs.
+RKFLOW_TEST_AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rkflow-test-agents
+
+# One binary, with crash points, serves the tests of every package.
+TEST_BIN := bin/faults/rkflow
+GO_TEST := RKFLOW_TEST_BIN="$(CURDIR)/$(TEST_BIN)" go test -count=1
+
+.PHONY: build demo install test test-agents test-bin lint cross needs
+
+build:
+	go build -o bin/rkflow ./cmd/rkflow
+
+demo: needs build
+	bin/rkflow demo
+
+install:
+	go install ./cmd/rkflow
+
+test: needs test-bin
+	$(GO_TEST) -tags faults $(TESTFLAGS) ./...
+
+# go test builds out here, and runs each test binary through scripts/offline.
+test-agents: needs test-bin
+	@[ "$$(uname)" != Linux ] || scripts/need ip unshare node
+	@scripts/offline true
+	@scripts/install-agents "$(RKFLOW_TEST_AGENTS)"
+	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
+		$(GO_TEST) -tags faults,agents -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/agenttest/...
+
+test-bin:
+	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow
+
+# golangci-lint sees the files with the build tags; go vet also sees those without.
+lint: $(GOLANGCI)
+	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
+	go vet ./...
+	go vet -tags faults,agents ./...
+	$(GOLANGCI) run ./...
+
+cross:
+	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=windows GOARCH=amd64 go build ./...
+
+needs:
+	@scripts/need tmux git
+
+.tools/%/golangci-lint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
