@@ -165,7 +165,7 @@ func (c *claude) end(o outcome, hook bool) {
 	case Interrupted:
 		if o.text != "" {
 			c.hear(block{Type: "text", Text: "[Request interrupted by user for tool use]"})
-		} else {
+		} else if !o.takenBack {
 			c.hear(block{Type: "text", Text: "[Request interrupted by user]"})
 		}
 		return

@@ -151,6 +151,11 @@ func TestClaudeTakesBackAnUnansweredPrompt(t *testing.T) {
 	s.pane.WaitFor("esc to interrupt")
 	s.pane.Keys("Escape")
 	s.pane.WaitFor("❯\u00a0go")
+	s.WaitFor(scripted.Ended, 1)
+	transcripts, _ := filepath.Glob(filepath.Join(r.Home, ".claude", "projects", "*", "*"))
+	if got := r.Read(transcripts[0]); len(lines(got)) != 1 {
+		t.Errorf("the transcript holds more than the prompt:\n%s", got)
+	}
 	s.pane.Keys("C-u")
 	s.send("/clear")
 	if first, second := s.WaitFor(scripted.Ready, 1), s.WaitFor(scripted.Ready, 2); first.Text == second.Text {

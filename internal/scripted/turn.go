@@ -15,6 +15,8 @@ type outcome struct {
 	text    string // of an interrupt: the declined request
 	limited bool
 	tokens  int
+
+	takenBack bool // Claude was interrupted before any output: only the prompt, back in the box, shows it
 }
 
 // converse gets past the wall, then plays a turn for each prompt.
@@ -58,14 +60,14 @@ func (a *agent) play(prompt draft) Turn {
 	o := a.work(ctx, turn, filler(a.turns.count, text))
 	a.log.note(o.kind, o.text, "")
 	history := a.persona.printed(o.kind, o.text)
-	takenBack := a.claude != nil && o.kind == Interrupted && turn.Say == "" && len(turn.Ask) == 0
-	if takenBack {
+	o.takenBack = a.claude != nil && o.kind == Interrupted && turn.Say == "" && len(turn.Ask) == 0
+	if o.takenBack {
 		history = ""
 	}
 	a.show(history, func(v *view) {
 		a.interrupt = nil
 		v.busy = v.busy && a.claude != nil // Claude looks busy until its hooks have run
-		if takenBack {
+		if o.takenBack {
 			v.box = append(prompt, v.box...)
 		}
 	})
