@@ -1,0 +1,61 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+)
+
+// chatRequest is a call of OpenAI's Chat Completions API.
+type chatRequest struct {
+	Tools    []struct{}
+	Messages []struct {
+		Role    string
+		Content content
+	}
+}
+
+func (r *chatRequest) read() (Call, string) {
+	if len(r.Tools) == 0 {
+		return Call{}, "Scripted"
+	}
+	var call Call
+	for _, m := range r.Messages {
+		switch m.Role {
+		case "user":
+			call.AfterTool, call.Result = false, ""
+			call.Prompts = append(call.Prompts, m.Content.texts()...)
+		case "tool":
+			call.AfterTool, call.Result = true, encode(m.Content.texts())
+		}
+	}
+	return call, ""
+}
+
+func (r *chatRequest) answer(w http.ResponseWriter, s Step) {
+	delta, finish := object{"role": "assistant"}, "tool_calls"
+	call := func(name string, args any) {
+		function := object{"name": name, "arguments": encode(args)}
+		delta["tool_calls"] = []object{{"index": 0, "id": newID("call_"), "type": "function", "function": function}}
+	}
+	switch s.verb {
+	case run:
+		call("bash", object{"command": s.text, "description": "Run a command"})
+	case write:
+		call("write", object{"filePath": s.text, "content": s.content})
+	case choose:
+		call("question", question(object{}))
+	case mcp:
+		call(s.server+"_"+s.text, json.RawMessage(s.content))
+	default:
+		delta["content"], finish = s.text, "stop"
+	}
+	id := newID("chat_")
+	chunk := func(choice object) object {
+		return object{"id": id, "object": "chat.completion.chunk", "model": "scripted", "choices": []object{choice}}
+	}
+	last := chunk(object{"index": 0, "delta": object{}, "finish_reason": finish})
+	last["usage"] = object{"prompt_tokens": s.tokens, "completion_tokens": 20, "total_tokens": s.tokens + 20}
+	stream(w, chunk(object{"index": 0, "delta": delta}), last)
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
