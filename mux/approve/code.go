@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // codePatterns are matched against an outline, in which comments are gone
@@ -20,11 +18,11 @@ var patterns = sync.OnceValue(func() codePatterns {
 	const arg = `("\d+"|[\w$]+)`
 	return codePatterns{
 		tree: regexp.MustCompile(`\b(?:rmtree|remove_tree|rm_rf|rm_r|remove_dir|remove_entry|rimraf(?:Sync|\.sync)?|emptyDirSync|removeSync)\b\s*[("$\w]|` +
-			`\b(?:rm|rmdir|remove|unlink)(?:Sync)?\s*\([^;\n]*recursive`),
+			`\b(?:rm|rmdir|remove|unlink)(?:Sync)?\s*\([^;{]*\{?[^;}]*recursive`),
 		unlink:  regexp.MustCompile(`\b(?:os\.remove|unlink(?:Sync)?|rmSync|File\.delete|FileUtils\.rm(?:_f)?)\b\s*\(?\s*` + arg + `?`),
 		listing: regexp.MustCompile(`\b(?:[ir]?glob|listdir|scandir|iterdir|walk|readdir(?:Sync)?)\b|<[^<>]*\*[^<>]*>|Dir\[`),
-		spawn: regexp.MustCompile(`\b(?:system|popen|Popen|subprocess\.(?:run|call)|sp\.run|check_call|check_output|getoutput|os\.execute|` +
-			`exec(?:File)?(?:Sync)?|spawn(?:Sync)?|shell_exec|passthru|do shell script)\b\s*\(?\s*(?:\[\s*)?[frb]?` + arg + `((?:\s*[,+.]?\s*\[?\s*[frb]?(?:"\d+"|[\w$]+\s*[,\]]))*)`),
+		spawn: regexp.MustCompile(`\b(?:system|popen|Popen|run|call|check_call|check_output|getoutput|os\.execute|` +
+			`exec(?:File)?(?:Sync)?|spawn(?:Sync)?|shell_exec|passthru|do shell script)\b\s*\(?\s*(?:[\[(]\s*)?[frb]?` + arg + `((?:\s*[,+.]?\s*\[?\s*[frb]?(?:"\d+"|[\w$]+\s*[,\]]))*)`),
 		sql:     regexp.MustCompile(`\b(?:execute|executescript|executemany|exec|query|run|do|prepare)\s*\(\s*(?:text\()?[frb]?` + arg),
 		eval:    regexp.MustCompile(`(?:^|[^.\w])(?:exec|eval)\b\s*[($\w]`),
 		network: regexp.MustCompile(`\b(?:urlopen|requests\.get|httpx\.get|fetch|Net::HTTP|URI\.open|LWP)\b`),
@@ -103,7 +101,8 @@ func (r *reader) code(c *call, lang language, code string) {
 			break
 		}
 	}
-	if p.eval.MatchString(o.text) && (p.network.MatchString(o.text) || strings.Contains(c.stdin, fetched)) {
+	if strings.Contains(o.text, fetched) ||
+		p.eval.MatchString(o.text) && (p.network.MatchString(o.text) || strings.Contains(c.stdin+code, fetched)) {
 		r.danger(c, runsDownload)
 	}
 	for _, m := range p.sql.FindAllStringSubmatch(o.text, -1) {
@@ -143,13 +142,13 @@ func (r *reader) spawned(c *call, o outline) {
 		switch {
 		case !strings.ContainsAny(first, " \n"):
 			r.inner(c, argv, "")
-		case !strings.HasPrefix(m[0], "exec") || r.spend(len(first)) && validShell(first): // exec also runs SQL, Python and regular expressions
+		case r.spend(len(first)) && validShell(first), strings.HasPrefix(m[0], "system"): // run and exec also take other things
 			r.innerScript(c, strings.Join(argv, " "), "")
 		}
 	}
 }
 
 func validShell(code string) bool {
-	_, err := syntax.NewParser().Parse(strings.NewReader(code), "")
+	_, err := parseShell(code)
 	return err == nil
 }

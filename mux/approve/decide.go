@@ -11,6 +11,7 @@ import (
 // each is judged alone, and the strictest decision is the verdict.
 func (p Policy) Decide(s Scope, req Request) Verdict {
 	r := newReader(s, p.Writable, req.Dir)
+	j := judge{Policy: p, pass: p.pass(s, req, r.atHome())}
 	switch req.Kind {
 	case Command:
 		r.commandLine(req.Command)
@@ -22,7 +23,6 @@ func (p Policy) Decide(s Scope, req Request) Verdict {
 		r.note(unreadable, nil, "the request could not be read whole")
 	}
 
-	j := judge{Policy: p, pass: p.pass(s, req)}
 	var all []Verdict
 	if name := toolPrefix + req.Tool; slices.Contains(p.Deny, name) {
 		all = append(all, deniedBy(name))
@@ -48,8 +48,8 @@ func (p Policy) Decide(s Scope, req Request) Verdict {
 }
 
 // pass is the verdict that lets a whole request through, if a person granted
-// it or a pattern spells all of it out.
-func (p Policy) pass(s Scope, req Request) Verdict {
+// it or a pattern spells all of it out and it starts in an allowed folder.
+func (p Policy) pass(s Scope, req Request, atHome bool) Verdict {
 	// Two requests that were cut short may differ in what was cut.
 	if req.Kind != Unreadable && slices.ContainsFunc(s.Granted, func(g Request) bool {
 		return g.Kind == req.Kind && g.Tool == req.Tool && g.Command == req.Command &&
@@ -58,7 +58,7 @@ func (p Policy) pass(s Scope, req Request) Verdict {
 		return Verdict{Decision: Allow, Reason: "granted: a person allowed this request for the rest of the run"}
 	}
 	for _, pat := range p.Allow {
-		if text, ok := literal(pat); ok && req.Kind == Command && text == strings.TrimSpace(req.Command) {
+		if text, ok := literal(pat); ok && atHome && req.Kind == Command && text == strings.TrimSpace(req.Command) {
 			return allowedBy(pat)
 		}
 	}

@@ -54,6 +54,14 @@ func TestAllowPatterns(t *testing.T) {
 	}
 }
 
+func TestASpeltOutPatternHoldsOnlyInTheAllowedFolders(t *testing.T) {
+	p := overnight().Merge(approve.Policy{Allow: []string{"rm -rf build"}})
+	expect(t, p, agent(), command("cd web && rm -rf build"), allow)
+	expect(t, p, agent(), command("cd ~ && rm -rf build"), ask)
+	expect(t, p, agent(), command("cd $X && rm -rf build"), ask)
+	expect(t, p, agent(), approve.Request{Kind: approve.Command, Command: "rm -rf build", Dir: "/home/dev"}, ask)
+}
+
 func TestDenyPatternsSeeThroughDisguises(t *testing.T) {
 	p := approve.Policy{Otherwise: allow, Allow: []string{"*", "git push"}, Deny: []string{"git push *", "npm publish *"}}
 	for _, line := range []string{

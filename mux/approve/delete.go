@@ -35,13 +35,16 @@ func (r *reader) remove(c *call, files []string, recursive bool) {
 	switch {
 	case recursive && (len(kept) > 0 || len(files) == 0):
 		r.danger(c, "deletes recursively")
-	case len(kept) > bulk, slices.ContainsFunc(kept, func(f string) bool { return isGlob(f) || strings.Contains(f, many) }):
+	case len(kept) > bulk, slices.ContainsFunc(kept, several):
 		r.danger(c, "deletes files in bulk")
 	}
 	for _, f := range files {
 		r.touch(c, f, unlinks)
 	}
 }
+
+// several reports whether one argument stands for many files.
+func several(file string) bool { return isGlob(file) || strings.ContainsAny(file, many+onDisk) }
 
 // scratch reports whether a path is, or is in, what mktemp made for this request.
 func (r *reader) scratch(file string) bool {

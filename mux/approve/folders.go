@@ -73,7 +73,9 @@ func under(p, dir string) (string, bool) {
 func (r *reader) locate(p string) []string {
 	var all []string
 	for _, dir := range r.sh.dirs {
-		r.spend(len(dir) + len(p))
+		if !r.spend(len(dir) + len(p)) {
+			return []string{hole}
+		}
 		all = append(all, path.Clean(join(dir, p)))
 	}
 	return all
@@ -140,7 +142,7 @@ func (r *reader) workingDir() string {
 }
 
 func (r *reader) chdir(dir string) {
-	if dir == "" {
+	if dir == "" || !r.spend(0) {
 		return
 	}
 	var dirs []string

@@ -97,7 +97,13 @@ func cutInPlace(args []string) ([]string, bool) {
 func (r *reader) awk(c *call) {
 	o := parseLeading(c.args(), "-F -v -f -i")
 	if !o.has("-f") {
-		r.code(c, language{comment: "#"}, at(o.operands, 0))
+		code := at(o.operands, 0)
+		r.code(c, language{comment: "#"}, code)
+		if before, after, ok := strings.Cut(code, "|"); ok && among(strings.Trim(after, "\"; }\n"), "sh bash /bin/sh") {
+			_, line, _ := strings.Cut(before, `"`)
+			line, _, _ = strings.Cut(line, `"`)
+			r.innerScript(c, line+hole+many, "")
+		}
 		o.operands = from(o.operands, 1)
 	}
 	if o.value("-i") == "inplace" {

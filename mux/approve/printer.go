@@ -68,6 +68,11 @@ func (r *reader) printer(c *call, name string) (string, bool) {
 		return listing(from(o.operands, 1)), true
 	case "head", "tail", "uniq", "tac":
 		return filtered(c.stdin), true
+	case "tr", "cut": // in a list of files, they change the separators or pick a column
+		if strings.Contains(c.stdin, many) {
+			return c.stdin, true
+		}
+		return derived(c.stdin), true
 	case "sort":
 		r.write(c, parse(args, "-o -k -t --output").values("-o --output")...)
 		return filtered(c.stdin), true

@@ -145,7 +145,7 @@ func (r *reader) script(parent *call, src, stdin string) string {
 	if !r.spend(len(src) + stepCost) {
 		return hole
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(src), "")
+	file, err := parseShell(src)
 	if err != nil {
 		r.note(unreadable, parent, "not valid shell: "+show(err.Error()))
 		return hole
@@ -185,7 +185,7 @@ func (r *reader) maybe(read func() string) string {
 	out := read()
 	for name, value := range r.sh.vars {
 		if old, ok := before.vars[name]; ok && old != value {
-			r.sh.vars[name] = derived(old, value)
+			r.sh.vars[name] = either(old, value)
 		}
 	}
 	if r.sh.dirs = union(before.dirs, r.sh.dirs); len(r.sh.dirs) > 8 {

@@ -1,9 +1,6 @@
 package approve
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // remote reads the programs that run a command on another host or in a container.
 func (r *reader) remote(c *call, name string) (string, bool) {
@@ -21,6 +18,9 @@ func (r *reader) remote(c *call, name string) (string, bool) {
 		})
 	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
 		r.docker(c, strings.HasSuffix(name, "-compose"))
+		if anyAmong(c.argv, "ps ls images") {
+			return hole + many, true
+		}
 	case "kubectl", "oc":
 		o := parse(c.args(), "-n -c -f -l -o --namespace --context --kubeconfig --container")
 		switch verb := at(o.operands, 0); {
@@ -61,7 +61,7 @@ func (r *reader) docker(c *call, compose bool) {
 		r.away(container, func() string { return r.inner(c, argv, c.stdin) })
 	case verb == "prune", at(rest, 0) == "prune", verb == "volume" && among(at(rest, 0), "rm remove"),
 		compose && verb == "down" && parse(rest, "").has("-v --volumes"),
-		(among(verb, "rm rmi") || at(rest, 0) == "rm") && slices.ContainsFunc(rest, startsOpaque):
+		(among(verb, "rm rmi") || at(rest, 0) == "rm") && strings.Contains(derived(rest...), many):
 		r.danger(c, "deletes containers or their data in bulk")
 	}
 }

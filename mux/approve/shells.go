@@ -89,7 +89,7 @@ func (r *reader) readable(c *call, code string) bool {
 	}
 	c.fed = true
 	switch {
-	case strings.Contains(code, fetched):
+	case startsOpaque(code) && strings.Contains(code, fetched):
 		r.danger(c, runsDownload)
 	case startsOpaque(code) && !strings.HasPrefix(code, onDisk):
 		r.unclear(c, "runs code that is only known when it runs")

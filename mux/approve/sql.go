@@ -16,6 +16,9 @@ var (
 	sqlDestroys = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\bdrop\s+\S|\bdelete\s+(\w+\s+)*from\b|^\s*delete\s|\btruncate\s+[^\s(]`)
 	})
+	sqlDynamic = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\bexec(?:ute)?\s*(?:immediate|format)?[\s(]*'([^']*)`)
+	})
 	sqlUpdate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)^\s*update\s.*\bset\s`) })
 	sqlWhere  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bwhere\b`) })
 	// Relaxing a column loses no data.
@@ -26,8 +29,13 @@ var (
 )
 
 // destructiveSQL reports whether text drops, deletes, truncates, or updates
-// every row. Strings and comments do not count.
+// every row. Comments do not count, nor strings unless they are executed.
 func destructiveSQL(text string) bool {
+	for _, m := range sqlDynamic().FindAllStringSubmatch(text, -1) {
+		if destructiveSQL(m[1]) {
+			return true
+		}
+	}
 	text = sqlNoise().ReplaceAllStringFunc(text, func(s string) string {
 		if s[0] == '\'' || s[0] == '"' {
 			return " x "

@@ -1,6 +1,7 @@
 package approve
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,6 +46,17 @@ func derived(from ...string) string {
 		}
 	}
 	return out
+}
+
+// either stands for one of two values: some name in a folder, if both are.
+func either(a, b string) string {
+	plain := func(p string) bool {
+		return p != "" && !strings.ContainsAny(p, opaque+many+" \n*?") && !strings.ContainsAny(path.Base(p)[:1], ".-+/") && !settings(p)
+	}
+	if dir, _ := path.Split(a); plain(a) && plain(b) && path.Dir(a) == path.Dir(b) {
+		return dir + someName
+	}
+	return derived(a, b)
 }
 
 // show makes text fit for a one-line reason.

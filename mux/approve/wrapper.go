@@ -1,7 +1,6 @@
 package approve
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -52,6 +51,10 @@ func wrappingOf(name string) (wrapping, bool) {
 	case "unshare", "nsenter", "setpriv", "prlimit", "fakeroot", "valgrind", "systemd-run", "firejail", "arch", "xcrun",
 		"proxychains", "proxychains4", "torsocks", "eatmydata", "cross-env", "shx", "wsl", "entr", "coreutils":
 		return wrapping{valued: "--target --unit --distribution"}, true
+	case "screen":
+		return wrapping{valued: "-S -p -c -t"}, true
+	case "watchexec":
+		return wrapping{valued: "-e -w -i -f --exts --watch --ignore --filter"}, true
 	case "xvfb-run":
 		return wrapping{valued: "-s -n -e -f --server-args"}, true
 	case "sshpass":
@@ -105,7 +108,7 @@ func (r *reader) wrapped(c *call, name string, o options, argv []string) string 
 		}
 	case "time", "gtime", "strace", "ltrace":
 		r.write(c, o.values("-o --output")...)
-	case "watch":
+	case "watch", "watchexec":
 		if !o.has("-x --exec") {
 			return r.script(c, strings.Join(argv, " "), "")
 		}
@@ -126,54 +129,6 @@ func (r *reader) wrapped(c *call, name string, o options, argv []string) string 
 		return r.packaged(c, argv)
 	}
 	return r.inner(c, argv, c.stdin)
-}
-
-// packaged reads a command whose first word is a package, as in rimraf@5.
-func (r *reader) packaged(c *call, argv []string) string {
-	if len(argv) == 0 {
-		return hole
-	}
-	program := argv[0]
-	if isURL(program) || strings.HasPrefix(program, "github:") || strings.HasPrefix(program, "git+") {
-		r.danger(c, runsDownload)
-	}
-	if i := strings.LastIndex(program, "@"); i > 0 {
-		program = program[:i]
-	}
-	return r.inner(c, prepend(program, argv[1:]), c.stdin)
-}
-
-// runner reads "uv run COMMAND", "bundle exec COMMAND" and their kin.
-func (r *reader) runner(c *call, name string) {
-	const valued = "-c -n -p -w -C -F --call --name --package --python --with --extra --group --project --directory " +
-		"--env-file --filter --workspace --prefix --dir --cwd"
-	o := parseLeading(c.args(), valued)
-	verb := at(o.operands, 0)
-	rest := parseLeading(from(o.operands, 1), valued)
-	switch {
-	case among(name, "uv poetry pipenv pdm hatch rye conda mamba micromamba pixi pipx coverage") && verb == "run",
-		among(name, "npm pnpm yarn bundle asdf rbenv pyenv") && among(verb, "exec x dlx"):
-		if rest.has("-c --call") {
-			r.innerScript(c, rest.value("-c --call"), c.stdin)
-		}
-		r.packaged(c, rest.operands)
-	case among(name, "pnpm yarn") && among(verb, "rimraf prettier eslint prisma"):
-		r.inner(c, o.operands, c.stdin)
-	case name == "direnv" && verb == "exec":
-		r.inner(c, from(o.operands, 2), c.stdin)
-	case name == "nix" && slices.ContainsFunc(c.argv, func(a string) bool { return among(a, "-c --command") }):
-		r.inner(c, c.argv[slices.IndexFunc(c.argv, func(a string) bool { return among(a, "-c --command") })+1:], c.stdin)
-	case name == "go" && verb == "run" && strings.HasSuffix(at(rest.operands, 0), "/rkflow"):
-		r.rkflow(c, rest.operands[1:])
-	case among(name, "mise aws-vault op doppler dotenv dotenvx infisical devbox lerna"):
-		if i := slices.Index(c.argv, "--"); i > 0 {
-			r.inner(c, c.argv[i+1:], c.stdin)
-		}
-	case among(name, "concurrently hyperfine"):
-		for _, code := range parse(c.args(), "-n -c -w -r --names --warmup --runs").operands {
-			r.innerScript(c, code, "")
-		}
-	}
 }
 
 func quoteAll(words []string) string {

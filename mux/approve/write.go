@@ -40,6 +40,7 @@ func (r *reader) touch(c *call, file string, how effect) {
 		case r.sh.site == otherHost:
 			r.note(outside, c, "changes "+show(file)+" on another host")
 		case !path.IsAbs(full):
+			c.astray = c.astray || !startsOpaque(file)
 			r.note(unreadable, c, "changes a file whose path is only known when it runs: "+c.String())
 		default:
 			r.touchLocal(c, file, full, how)

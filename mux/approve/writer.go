@@ -20,7 +20,11 @@ func (r *reader) writer(c *call, name string) {
 	case "mkdir", "mkfifo":
 		r.write(c, parse(args, "-m --mode").operands...)
 	case "truncate", "fallocate":
-		r.write(c, parse(args, "-s -r -l --size --reference --length").operands...)
+		files := parse(args, "-s -r -l --size --reference --length").operands
+		if len(files) > bulk || slices.ContainsFunc(files, several) {
+			r.danger(c, "empties files in bulk")
+		}
+		r.write(c, files...)
 	case "sponge", "dos2unix", "ed", "sudoedit":
 		r.write(c, parse(args, "").operands...)
 	case "chmod", "chown", "chgrp":
