@@ -63,7 +63,6 @@ type Step struct {
 	spec    *stepSpec
 	options []option
 	result  *valueType
-	written map[string]string // each key's value in a canonical form
 }
 
 // Case is one case of a branch. When is nil for else.

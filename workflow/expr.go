@@ -1,0 +1,123 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+)
+
+// Expr is a checked expression.
+type Expr struct {
+	source  string
+	program *vm.Program
+}
+
+func (e *Expr) String() string { return strings.TrimSpace(e.source) }
+
+// Eval works the expression out. The result shares no list or map with the scope.
+func (e *Expr) Eval(scope Scope) (any, error) {
+	v, err := expr.Run(e.program, map[string]any(scope))
+	if err == nil {
+		v, err = normalize(v)
+	}
+	if err != nil {
+		message, _ := exprError(err)
+		return nil, fmt.Errorf("in ${{ %s }}: %s", shorten(e.String(), 80), message)
+	}
+	return v, nil
+}
+
+// Test works a condition out.
+func (e *Expr) Test(scope Scope) (bool, error) {
+	v, err := e.Eval(scope)
+	b, ok := v.(bool)
+	if err == nil && !ok {
+		err = fmt.Errorf("the condition %s must be true or false, not %s", shorten(e.String(), 80), show(v))
+	}
+	return b, err
+}
+
+// exprError returns an error's message without the library's picture of the
+// source, and the character that it is about.
+func exprError(err error) (message string, at int) {
+	if e, ok := errors.AsType[*file.Error](err); ok {
+		return e.Message, e.From
+	}
+	return err.Error(), 0
+}
+
+// exprOptions make every expression give the same value on every walk: there
+// is no clock, and a map is listed in the order of its keys.
+var exprOptions = sync.OnceValue(func() []expr.Option {
+	listing := func(name string, entry func(key string, value any) any) expr.Option {
+		return expr.Function(name, func(args ...any) (any, error) {
+			v, err := normalize(args[0])
+			object, ok := v.(map[string]any)
+			if err != nil || !ok {
+				return nil, fmt.Errorf("%s needs a map, not %s", name, show(v))
+			}
+			list := make([]any, 0, len(object))
+			for _, key := range slices.Sorted(maps.Keys(object)) {
+				list = append(list, entry(key, object[key]))
+			}
+			return list, nil
+		}, new(func(any) []any))
+	}
+	return []expr.Option{
+		expr.DisableBuiltin("now"),
+		expr.Timezone("UTC"),
+		expr.Patch(envDefault{}),
+		listing("keys", func(key string, _ any) any { return key }),
+		listing("values", func(_ string, value any) any { return value }),
+		listing("toPairs", func(key string, value any) any { return []any{key, value} }),
+		expr.Function("tail", func(args ...any) (any, error) {
+			lines, err := parseInt(AsText(args[1]))
+			if err != nil {
+				return nil, fmt.Errorf("the lines of tail %w", err)
+			}
+			return tail(AsText(args[0]), lines), nil
+		}, new(func(any, any) string)),
+	}
+})
+
+// tail returns the last lines of text. A final newline does not start a line.
+func tail(text string, lines int) string {
+	if lines <= 0 {
+		return ""
+	}
+	end := len(strings.TrimSuffix(text, "\n"))
+	for ; lines > 0 && end >= 0; lines-- {
+		end = strings.LastIndexByte(text[:end], '\n')
+	}
+	return text[end+1:]
+}
+
+// envDefault makes env.NAME ?? x give x for an unset variable, which otherwise reads as "".
+type envDefault struct{}
+
+func (envDefault) Visit(node *ast.Node) {
+	b, ok := (*node).(*ast.BinaryNode)
+	if !ok || b.Operator != "??" {
+		return
+	}
+	m, ok := b.Left.(*ast.MemberNode)
+	if !ok {
+		return
+	}
+	if id, ok := m.Node.(*ast.IdentifierNode); ok && id.Value == "env" {
+		b.Left = &ast.ConditionalNode{
+			Ternary: true,
+			Cond:    &ast.BinaryNode{Operator: "in", Left: m.Property, Right: &ast.IdentifierNode{Value: "env"}},
+			Exp1:    m,
+			Exp2:    &ast.NilNode{},
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+	"sync"
+	"unicode"
+
+	"gopkg.in/yaml.v3"
+)
+
+// source is one file and the problems found in it.
+type source struct {
+	file     string
+	lines    []string
+	problems Problems
+}
+
+// maxProblems keeps a file that is no flow at all from costing much time.
+const maxProblems = 500
+
+func (s *source) pos(n *yaml.Node) Pos { return Pos{s.file, max(n.Line, 1), max(n.Column, 1)} }
+
+func (s *source) line(number int) string {
+	if number < 1 || number > len(s.lines) {
+		return ""
+	}
+	return s.lines[number-1]
+}
+
+func (s *source) errorf(n *yaml.Node, format string, args ...any) {
+	s.errorAt(s.pos(n), format, args...)
+}
+
+func (s *source) errorAt(p Pos, format string, args ...any) {
+	if len(s.problems) < maxProblems {
+		s.problems = append(s.problems, Problem{p, fmt.Sprintf(format, args...), s.line(p.Line)})
+	}
+}
+
+// decode sets the file's text, or reports why it has none.
+func (s *source) decode(data []byte) (string, bool) {
+	if len(data) > MaxFileSize {
+		s.errorAt(Pos{s.file, 1, 1}, "the file is larger than the limit of %d MiB", MaxFileSize>>20)
+		return "", false
+	}
+	text, err := DecodeText(data)
+	if err != nil {
+		s.errorAt(Pos{s.file, 1, 1}, "%v", err)
+		return "", false
+	}
+	s.lines = strings.Split(text, "\n")
+	return text, true
+}
+
+// parse returns the file's YAML with its aliases and merge keys resolved, or nil.
+func (s *source) parse(data []byte) *yaml.Node {
+	text, ok := s.decode(data)
+	if !ok {
+		return nil
+	}
+	docs, err := documents(text)
+	switch {
+	case err != nil:
+		s.syntaxError(err)
+		return nil
+	case len(docs) == 0:
+		s.errorAt(Pos{s.file, 1, 1}, "the file is empty")
+		return nil
+	case len(docs) > 1:
+		s.errorf(docs[1], "a second YAML document starts here; a file holds one, so remove the --- above")
+	}
+	r := resolver{source: s, seen: map[*yaml.Node]*extent{}}
+	if root, _, ok := r.resolve(docs[0], 1); ok {
+		return root
+	}
+	return nil
+}
+
+// documents returns the documents of text that are not empty.
+func documents(text string) ([]*yaml.Node, error) {
+	var docs []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(doc.Content) > 0 && !isNull(doc.Content[0]) {
+			docs = append(docs, doc.Content[0])
+		}
+	}
+}
+
+// trap is a common way to write a line that YAML rejects. The pattern's group is where it goes wrong.
+type trap struct {
+	pattern *regexp.Regexp
+	advice  string
+}
+
+var traps = sync.OnceValue(func() []trap {
+	const value = `^\s*(?:- +)*(?:[\w-]+: +|- +)`
+	return []trap{
+		{regexp.MustCompile(`^[ -]*(\t)`), "YAML does not allow a tab in indentation; use spaces"},
+		{regexp.MustCompile(`^[ -]*(\x{A0})`), "this is a no-break space, which YAML does not count as indentation; use plain spaces"},
+		{regexp.MustCompile(value + `(!)`), adviceTag},
+		{regexp.MustCompile(value + `[\[{](?:[^"']|"[^"]*"|'[^']*')*?(\$\{\{)`), `inside { } or [ ], YAML needs quotes round a value with ${{ }}: write "${{ … }}"`},
+		{regexp.MustCompile(value + `(?:"[^"\\]*"|'[^']*') *([^\s#:'])`), "YAML ends this value at its closing quote; put the whole value in the other kind of quotes, or in a | block"},
+		{regexp.MustCompile(value + `"(?:[^"\\]|\\["\\nt])*(\\)[^"\\nt]`), "YAML reads a backslash in double quotes as an escape; use single quotes"},
+		{regexp.MustCompile(`^\s*(?:- +)*[\w-]+: +[^\s"'\[{|>].*?(:)(?: |$)`), `YAML reads ": " in a plain value as a new key; put the value in quotes, or in a | block`},
+		{regexp.MustCompile(value + "([@`%]|\\[ |\\[\\[ |\\*[^\\w])"), "YAML gives this character a meaning at the start of a value; put the value in quotes"},
+		{regexp.MustCompile(`^\s*(?:- +)*[\w-]+(:)[^\s]`), "YAML needs a space after the colon of a key"},
+	}
+})
+
+const adviceTag = `YAML reads a value that starts with ! as a tag; put it in quotes, or in a condition write "not"`
+
+// syntaxError reports a YAML error. The library names the line where the
+// enclosing block starts, if any, so the true line is found as the shortest
+// beginning of the file that fails in the same way.
+func (s *source) syntaxError(err error) {
+	number := 1 + sort.Search(len(s.lines)-1, func(i int) bool {
+		_, again := documents(strings.Join(s.lines[:i+1], "\n") + "\n")
+		return again != nil && again.Error() == err.Error()
+	})
+	line := s.line(number)
+	for _, t := range traps() {
+		if m := t.pattern.FindStringSubmatchIndex(line); m != nil {
+			s.errorAt(Pos{s.file, number, len([]rune(line[:m[2]])) + 1}, "%s", t.advice)
+			return
+		}
+	}
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if head, rest, ok := strings.Cut(message, ": "); ok && strings.HasPrefix(head, "line ") {
+		message = rest
+	}
+	if strings.Contains(message, "expected key") || strings.Contains(message, "expected '-'") || strings.Contains(message, "not allowed in this context") {
+		message += "; check this line's indentation"
+	}
+	indent := len(line) - len(strings.TrimLeft(line, " "))
+	s.errorAt(Pos{s.file, number, indent + 1}, "this is not valid YAML: %s", message)
+}
+
+// within returns the place of a byte of a scalar's value. Quoting and folding
+// only add characters and change spaces, so it finds the value's other
+// characters in the source, one after the other.
+func (s *source) within(n *yaml.Node, offset int) Pos {
+	if len(s.problems) >= maxProblems {
+		return s.pos(n)
+	}
+	p := s.pos(n)
+	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		p.Line, p.Column = p.Line+1, 1
+	}
+	found, line := s.pos(n), []rune(s.line(p.Line))
+	for i, want := range n.Value {
+		if unicode.IsSpace(want) {
+			continue
+		}
+		for p.Column > len(line) || line[p.Column-1] != want {
+			if p.Column++; p.Column > len(line) {
+				if p.Line >= len(s.lines) {
+					return s.pos(n)
+				}
+				p.Line, p.Column = p.Line+1, 1
+				line = []rune(s.line(p.Line))
+			}
+		}
+		if found = p; i >= offset {
+			break
+		}
+		p.Column++
+	}
+	return found
+}
