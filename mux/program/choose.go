@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	agrees   = lazy(`(?i)^(?:yes|allow|approve|accept|proceed)\b`)
+	agrees   = lazy(`(?i)^(?:yes|allow|approve|accept|proceed|confirm)\b`)
 	refuses  = lazy(`(?i)^(?:no|deny|reject|decline|cancel)\b`)
 	lasting  = lazy(`(?i)always|don.t ask|session|future|permanent|from this project|\ball\b`)
 	switches = lazy(`(?i)switch to|auto[ -]?(?:mode|accept|approve)|accept edits|all edits|bypass|yolo|full access|clear context|shift\+tab`)
@@ -68,6 +68,8 @@ func choose(d screen.Dialog, option int) []string {
 		return []string{strconv.Itoa(option + 1)}
 	case d.Selected < 0:
 		return nil
+	case d.Input == screen.Buttons && d.Options[option] == "Allow always":
+		return append(move(d, option), enter, enter) // OpenCode always asks to confirm this one
 	}
 	return append(move(d, option), enter)
 }

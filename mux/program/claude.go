@@ -81,17 +81,11 @@ func (p claude) settings(own, dir string) (string, error) {
 func (claude) Respond(v approve.Verdict) []byte { return decision(v) }
 
 func (claude) Defuse(prompt string) string {
-	// It would remove these itself, and then want a second Enter.
-	prompt = without(prompt, claudeRemoves)
-	if farewell().MatchString(prompt) {
-		return strings.TrimSpace(prompt) + "."
+	prompt = withoutStrays(prompt) // it would remove them itself, and then want a second Enter
+	if slashCommand().MatchString(prompt) {
+		prompt = filler + prompt // a space does not hide one
 	}
-	if commandLike(prompt) {
-		prompt = " " + prompt
-	}
-	return closed(prompt)
+	return closed(staying(spaced(prompt)))
 }
-
-func claudeRemoves(r rune) bool { return invisible(r) }
 
 func (claude) Choose(d screen.Dialog, option int) []string { return choose(d, option) }

@@ -12,7 +12,7 @@ import (
 var (
 	claudeGhost   = lazy(`^(?:Send a message to try again|Once fixed, send a message|Press up to edit queued messages|Try ".*")$`)
 	claudeSpinner = lazy(`^[^\pL\pN●❯∷▎⏺] (?:\S[^…]*…(?: \(.*|$)|Waiting for \d|.*\b[Rr]etrying\b)`)
-	claudeNotice  = lazy(`^(?:∷| +⎿)[ \x{a0}]+((?:Interrupted ·|API Error|Not logged in|Please run /login|Invalid API key|Credit balance|` +
+	claudeNotice  = lazy(`^(?:∷| +⎿)[ \x{a0}]+((?:Interrupted ·|(?:User r|R)ejected (?:write|update|edit)|API Error|Not logged in|Please run /login|Invalid API key|Credit balance|` +
 		`Prompt is too long|Request timed out|You.(?:ve hit|re out of)|.*limit reached).*)`)
 	claudeWall   = lazy(`(?i)trust|API key|MCP servers? found|login method|text style|bypass permissions|external .*imports|terms|update`)
 	claudePermit = lazy(`^(?:Do you want to|Would you like to proceed)`)
@@ -66,7 +66,7 @@ func claudeEnding(rows []string) *Event {
 	if m == nil {
 		return nil
 	}
-	if strings.HasPrefix(m[1], "Interrupted") {
+	if starts("Interrupted", "Rejected", "User rejected")(m[1]) {
 		return &Event{Kind: Interrupted}
 	}
 	e := failure(paragraph(append([]string{m[1]}, rows[at+1:]...)), time.Now())

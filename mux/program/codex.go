@@ -111,10 +111,7 @@ func codexRequest(c hookCall) *approve.Request {
 func (codex) Respond(v approve.Verdict) []byte { return decision(v) }
 
 func (codex) Defuse(prompt string) string {
-	if commandLike(prompt) {
-		prompt = " " + prompt
-	}
-	return closed(prompt)
+	return closed(spaced(prompt))
 }
 
 func (codex) Choose(d screen.Dialog, option int) []string { return choose(d, option) }

@@ -16,7 +16,7 @@ var (
 	codexQuestion = lazy(`^ +Question \d+/\d+`)
 	codexPermit   = lazy(`^  (?:Would you like to|Do you want to approve|Allow .*\?)`)
 	codexWall     = lazy(`(?i)trust|hooks need review|sign in|new model|update available|update now`)
-	codexFooter   = lazy(`^ .*(?: · [~/]|for shortcuts|context left|esc to interrupt)`)
+	codexFooter   = lazy(`^ .*(?: · [~/]|for shortcuts|context left)`)
 )
 
 func (codex) Read(s screen.Screen) Reading {
@@ -67,9 +67,7 @@ func codexBox(rows []string) (top, end int, ok bool) {
 		return top, end, true
 	}
 	end = last(rows, blank)
-	return top, end, end > top && blank(rows[top-1]) && len(rows)-end <= 3 &&
-		slices.ContainsFunc(rows[end:], codexFooter().MatchString) && !hinted(rows[end:]) ||
-		end > top && blank(rows[top-1]) && strings.Contains(rows[end+1], " · /")
+	return top, end, end > top && blank(rows[top-1]) && len(rows)-end <= 3 && codexFooter().MatchString(rows[end+1])
 }
 
 func codexDialog(rows []string, title string) *screen.Dialog {

@@ -83,10 +83,15 @@ func (gemini) Respond(approve.Verdict) []byte { return nil }
 
 func (gemini) Defuse(prompt string) string {
 	// It trims a prompt before it looks for a command.
-	if commandLike(prompt) || farewell().MatchString(prompt) {
-		prompt = joiner + prompt
+	if commandLike(prompt) {
+		prompt = filler + prompt
 	}
-	return closed(prompt)
+	// It takes @word for any file with that word in its name, and inlines the file.
+	return closed(staying(geminiMention().ReplaceAllStringFunc(prompt, func(m string) string {
+		return `\` + strings.TrimPrefix(m, `\`)
+	})))
 }
+
+var geminiMention = lazy(`\\?@[^\s@]`)
 
 func (gemini) Choose(d screen.Dialog, option int) []string { return choose(d, option) }

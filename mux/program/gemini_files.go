@@ -27,31 +27,58 @@ func geminiTranscript(getenv func(string) string, session string) string {
 	return newest(filepath.Join(geminiHome(getenv), "tmp"), "*/chats/session-*-"+session[:8]+".jsonl")
 }
 
-// geminiPrompted gives the conversation in c.Dir that was last sent c.Prompt,
-// from the log of prompts that Gemini CLI keeps for each project.
-func geminiPrompted(c Conversation) string {
+// geminiPrompted gives the conversation in c.Dir that took c.Prompt after
+// c.Sent, unless several did.
+func geminiPrompted(c Conversation) (session string) {
 	dir := geminiHome(c.Getenv)
 	data, _ := os.ReadFile(filepath.Join(dir, "projects.json"))
 	index, _ := decode[struct {
 		Projects map[string]string `json:"projects"`
 	}](data)
 	resolved, _ := filepath.EvalSymlinks(c.Dir)
-	data, _ = os.ReadFile(filepath.Join(dir, "tmp", cmp.Or(index.Projects[c.Dir], index.Projects[resolved]), "logs.json"))
-	log, _ := decode[[]struct {
-		Session   string `json:"sessionId"`
-		Message   string `json:"message"`
-		Timestamp string `json:"timestamp"`
-	}](data)
-	for _, entry := range slices.Backward(log) {
-		if written(entry.Timestamp).After(c.Sent) && Same(c.Prompt, entry.Message) {
-			return entry.Session
+	chats := filepath.Join(dir, "tmp", cmp.Or(index.Projects[c.Dir], index.Projects[resolved]), "chats")
+	files, _ := os.ReadDir(chats)
+	var found []string
+	for _, file := range files {
+		if info, err := file.Info(); err != nil || info.IsDir() || info.ModTime().Before(c.Sent.Add(-time.Second)) {
+			continue
+		}
+		// A file that cannot be read is not the one.
+		_, _ = recall(Memory{Transcript: filepath.Join(chats, file.Name())}, func(t *transcript, _ *Memory) {
+			if !geminiTook(t, c) {
+				return
+			}
+			for _, header := range forward[geminiRecord](t, 0) {
+				found = append(found, header.Session)
+				break
+			}
+		})
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
+
+func geminiTook(t *transcript, c Conversation) bool {
+	for r := range backward[geminiRecord](t, t.size) {
+		switch {
+		case r.Type != "user":
+		case r.before(c.Sent):
+			return false
+		case Same(c.Prompt, cmp.Or(r.Display.text(), r.Content.text())):
+			return true
 		}
 	}
-	return ""
+	return false
+}
+
+func (r geminiRecord) before(t time.Time) bool {
+	return written(r.Timestamp).Before(t.Truncate(time.Millisecond))
 }
 
 type geminiRecord struct {
-	ID        string `json:"id"`
+	Session   string `json:"sessionId"`
 	Type      string `json:"type"`
 	Timestamp string `json:"timestamp"`
 	Model     string `json:"model"`
@@ -107,6 +134,7 @@ func geminiEvents(t *transcript, m *Memory, c Conversation) {
 		fresh := time.Since(written(r.Timestamp)).Abs() < geminiSettle
 		text := r.Content.text()
 		switch {
+		case r.before(c.Sent):
 		case r.Type == "user" && len(later) == 0 && fresh, r.Type == "gemini" && next < 0 && len(r.Calls) == 0 && fresh:
 			m.Size = offsets[i]
 			return
@@ -120,12 +148,12 @@ func geminiEvents(t *transcript, m *Memory, c Conversation) {
 				e = r.asks(c.Dir)
 			}
 		case r.Type == "gemini":
-			if r.Model != "" && text != "" && (next < 0 || later[next].ID != r.ID && later[next].Type != "gemini" && later[next].Type != "error") {
+			if r.Model != "" && text != "" && (next < 0 || !later[next].continues()) {
 				e = Event{Kind: Reply, Text: text}
 			}
 		case r.Type == "error" && strings.Contains(text, "API Error"):
 			e = failure(text, written(r.Timestamp))
-		case r.Type == "info" && strings.HasPrefix(text, "Request cancelled"):
+		case r.cancelled():
 			e = Event{Kind: Interrupted}
 		case r.compressed():
 			e = Event{Kind: Compacted}
@@ -134,6 +162,15 @@ func geminiEvents(t *transcript, m *Memory, c Conversation) {
 			m.Events = append(m.Events, e)
 		}
 	}
+}
+
+// continues reports whether a record shows that the model's message before it was not the reply.
+func (r geminiRecord) continues() bool {
+	return r.Type == "gemini" || r.Type == "error" || r.cancelled()
+}
+
+func (r geminiRecord) cancelled() bool {
+	return r.Type == "info" && strings.HasPrefix(r.Content.text(), "Request cancelled")
 }
 
 // compressed reports whether a record is the notice of a compression, which has no text.

@@ -70,10 +70,7 @@ func (opencode) Respond(v approve.Verdict) []byte {
 }
 
 func (opencode) Defuse(prompt string) string {
-	if commandLike(prompt) || farewell().MatchString(prompt) {
-		prompt = " " + prompt
-	}
-	return closed(prompt)
+	return closed(staying(spaced(prompt)))
 }
 
 func (opencode) Choose(d screen.Dialog, option int) []string { return choose(d, option) }

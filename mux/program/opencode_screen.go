@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rkflow/rkflow/mux/screen"
@@ -13,7 +14,9 @@ var (
 	opencodeGhost   = lazy(`^(?:Ask anything|Run a command)(?:…|\.\.\.)(?: ".*)?$`)
 	opencodeBusy    = lazy(`[⬝■]{4}|esc (?:again to )?interrupt|\[retrying`)
 	opencodeButtons = lazy(`^ *(Allow once +Allow always +Reject|Confirm +Cancel)\b`)
-	opencodeModal   = lazy(`(\S+(?: \S+)*) {8,}esc(?: {2,}|$)`)
+	opencodeModal   = lazy(`(\S+(?: \S+)*) {20,}esc(?: {2,}|$)`)
+	opencodeTook    = lazy(`· (?:[\d.]+(?:ms|s|m|h) ?)+(?: {2}|$)`)
+	opencodeDiff    = lazy(`^ *\d+ `)
 	opencodeGap     = lazy(` {2,}`)
 )
 
@@ -24,10 +27,11 @@ func (opencode) Read(s screen.Screen) Reading {
 		return waiting(opencodeDialog(s, rows))
 	}
 	// A modal leaves the box drawn behind it.
-	if at := slices.IndexFunc(rows[:edge], opencodeModal().MatchString); at >= 0 && !strings.Contains(rows[at], "┃") {
+	if at := slices.IndexFunc(rows[:edge], opencodeModal().MatchString); at >= 0 {
 		return waiting(blocked(screen.Menu, opencodeModal().FindStringSubmatch(rows[at])[1]))
 	}
-	top, box := opencodePanel(rows[:edge], utf8.RuneCountInString(opencodeEdge().FindString(rows[edge])))
+	width := utf8.RuneCountInString(opencodeEdge().FindString(rows[edge]))
+	top, box := opencodePanel(clipped(rows[:edge], width))
 	if len(box) < 2 {
 		return Reading{}
 	}
@@ -43,20 +47,29 @@ func (opencode) Read(s screen.Screen) Reading {
 	if opencodeBusy().MatchString(prose(rows[edge+1:])) {
 		r.State = Active
 	} else {
-		r.Ending = opencodeEnding(rows[:top])
+		r.Ending = opencodeEnding(clipped(rows[:top], width))
 	}
 	return r
 }
 
+// clipped cuts the sidebar from rows, if the width of what is left of it is known.
+func clipped(rows []string, width int) []string {
+	const narrowest = 20
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		if runes := []rune(row); width >= narrowest && len(runes) > width {
+			rows[i] = strings.TrimRight(string(runes[:width]), " ")
+		}
+	}
+	return rows
+}
+
 // opencodePanel gives the last run of rows with a bar on their left, and where
-// it starts. The rows are cut at a column, as a sidebar may follow.
-func opencodePanel(rows []string, width int) (top int, text []string) {
+// it starts.
+func opencodePanel(rows []string) (top int, text []string) {
 	barred := func(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "┃") }
 	top = last(rows, func(row string) bool { return !barred(row) }) + 1
 	for _, row := range rows[top:] {
-		if runes := []rune(row); width > 8 && len(runes) > width {
-			row = string(runes[:width])
-		}
 		_, row, _ = strings.Cut(row, "┃")
 		text = append(text, strings.TrimRight(strings.TrimPrefix(row, "  "), " "))
 	}
@@ -73,7 +86,15 @@ func opencodeEnding(rows []string) *Event {
 	if strings.Contains(rows[at], "· interrupted") {
 		return &Event{Kind: Interrupted}
 	}
-	return nil
+	if opencodeTook().MatchString(rows[at]) {
+		return nil
+	}
+	// A panel right after the prompt's is an error; one after other text may be a tool's output.
+	top, panel := opencodePanel(content(rows[:at]))
+	if _, prompt := opencodePanel(content(rows[:top])); len(panel) == 0 || len(prompt) == 0 || starts("$", "#")(prose(panel)) {
+		return nil
+	}
+	return new(failure(prose(panel), time.Now()))
 }
 
 func opencodeDialog(s screen.Screen, rows []string) *screen.Dialog {
@@ -81,7 +102,13 @@ func opencodeDialog(s screen.Screen, rows []string) *screen.Dialog {
 	if end == 0 || end < len(rows)-2 {
 		return nil
 	}
-	top, panel := opencodePanel(rows[:end], 0)
+	// The panel ends where the buttons' key hints do.
+	width := 0
+	if at := last(rows[:end], holds("enter confirm")); at >= 0 && strings.Contains(rows[at], "⇆") {
+		hints, _, _ := strings.Cut(rows[at], "enter confirm")
+		width = utf8.RuneCountInString(hints + "enter confirm   ")
+	}
+	top, panel := opencodePanel(clipped(rows[:end], width))
 	if at := last(panel, opencodeButtons().MatchString); at >= 0 && strings.HasPrefix(prose(panel), "△") {
 		d := &screen.Dialog{Kind: screen.Permission, Input: screen.Buttons, Partial: true}
 		d.Options = opencodeGap().Split(opencodeButtons().FindStringSubmatch(panel[at])[1], -1)
@@ -92,15 +119,14 @@ func opencodeDialog(s screen.Screen, rows []string) *screen.Dialog {
 	if !slices.ContainsFunc(panel[max(0, len(panel)-3):], holds("esc dismiss")) {
 		return nil
 	}
+	for i, row := range panel {
+		panel[i], _, _ = strings.Cut(row, "        ") // a sidebar may follow
+	}
 	m, ok := numbered(panel)
 	if !ok {
 		return blocked(screen.Question, prose(panel))
 	}
-	d := m.dialog(screen.Question, panel)
-	for i, option := range d.Options {
-		d.Options[i], _, _ = strings.Cut(option, "   ") // a sidebar may follow
-	}
-	return d
+	return m.dialog(screen.Question, panel)
 }
 
 // opencodeHighlight gives the button whose background is not the row's, or -1.
@@ -134,6 +160,7 @@ func opencodeDetail(d *screen.Dialog, rows []string) {
 	}
 	if file, ok := strings.CutPrefix(rows[1], "  → Edit "); ok {
 		d.Subject, d.Detail = screen.Files, file
+		d.Partial = strings.ContainsAny(file, ",…") || !opencodeDiff().MatchString(rows[2])
 	} else if command, ok := strings.CutPrefix(strings.Join(rows[2:], "\n"), "$ "); ok && strings.HasPrefix(rows[1], "  # ") {
 		d.Subject, d.Detail = screen.Command, command
 		d.Partial = len(rows) > 3 || strings.Contains(command, "   ")

@@ -10,16 +10,17 @@ import (
 )
 
 var (
-	pasteTag = lazy(`</?pasted_content(?: id="[^"]*")?>`)
-	mention  = lazy(`(?:^|\s)[@$]\S*$`)
-	farewell = lazy(`^\s*(?:exit|quit|:w?q!?)\s*$`)
+	pasteTag     = lazy(`</?pasted_content(?: id="[^"]*")?>`)
+	mention      = lazy(`(?:^|\s)[@$]\S*$`)
+	slashCommand = lazy(`^\s*/[^\s/]*(?:\s|$)`)
+	farewell     = lazy(`^\s*(?:exit|quit|:w?q!?)\s*$`)
 )
 
 // inlined is where Gemini CLI starts the files that a prompt mentions.
 const inlined = "--- Content from referenced files ---"
 
-// joiner is invisible, and no program trims it.
-const joiner = "\u2060"
+// filler is the blank Braille pattern: it looks like a space, but no program trims it.
+const filler = "\u2800"
 
 // Same reports whether a prompt that a program reports is the one that was sent
 // to it. Programs change spacing, invisible characters and normal form, wrap a
@@ -34,7 +35,7 @@ func Same(sent, reported string) bool {
 
 // bare drops spaces and invisible characters.
 func bare(text string) string {
-	return norm.NFC.String(without(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) }))
+	return norm.NFC.String(without(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) || string(r) == filler }))
 }
 
 func invisible(r rune) bool {
@@ -52,7 +53,23 @@ func without(text string, unwanted func(rune) bool) string {
 
 // commandLike reports whether a prompt starts as a shell or slash command does.
 func commandLike(prompt string) bool {
-	return starts("!", "/")(strings.TrimLeftFunc(prompt, unicode.IsSpace))
+	return starts("!", "/")(strings.TrimLeftFunc(prompt, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) }))
+}
+
+// spaced starts a prompt with a space, if it would be a command without one.
+func spaced(prompt string) string {
+	if commandLike(prompt) && prompt[0] != ' ' {
+		return " " + prompt
+	}
+	return prompt
+}
+
+// staying adds a full stop to a prompt that would make the program exit.
+func staying(prompt string) string {
+	if farewell().MatchString(prompt) {
+		return strings.TrimSpace(prompt) + "."
+	}
+	return prompt
 }
 
 // closed ends a prompt with a space where Enter would continue the line, or

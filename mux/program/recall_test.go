@@ -1,0 +1,134 @@
+package program
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func only(name, value string) func(string) string {
+	return func(key string) string { return map[string]string{name: value}[key] }
+}
+
+func recalled(t *testing.T, p Program, c Conversation) Memory {
+	t.Helper()
+	m, err := p.Recall(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func briefs(events []Event) (text string) {
+	for _, e := range events {
+		text += brief(e) + "\n"
+	}
+	return text
+}
+
+func TestRecallsRecordedTranscripts(t *testing.T) {
+	for _, p := range all() {
+		m := recalled(t, p, Conversation{Transcript: "testdata/" + p.Name() + ".jsonl"})
+		tokens := "unknown"
+		if m.Tokens != nil {
+			tokens = fmt.Sprint(*m.Tokens)
+		}
+		golden(t, p.Name()+"-transcript", briefs(m.Events)+"tokens "+tokens+"\n")
+	}
+}
+
+// However a transcript is cut as it grows, each event comes once.
+func TestRecallAsItGrows(t *testing.T) {
+	for _, p := range []Program{claude{}, codex{}, opencode{}} {
+		whole := read(t, "testdata/"+p.Name()+".jsonl")
+		c := Conversation{Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
+		got := recalled(t, p, c).Events // it is not there yet
+		for n := 0; n < len(whole); {
+			n = min(n+701, len(whole))
+			write(t, c.Transcript, whole[:n])
+			m := recalled(t, p, c)
+			got, c.Offset = append(got, m.Events...), m.Size
+		}
+		c.Offset = 0
+		equal(t, p.Name(), briefs(got), briefs(recalled(t, p, c).Events))
+		c.Offset = -1
+		equal(t, p.Name()+" with no offset", recalled(t, p, c).Events, nil)
+	}
+}
+
+func TestLongReply(t *testing.T) {
+	reply := strings.Repeat("é€ ", 100_000) + "end"
+	path := filepath.Join(t.TempDir(), "t.jsonl")
+	write(t, path, `{"type":"assistant","message":{"content":[{"type":"text","text":"`+reply+`"}],"usage":{"input_tokens":7}}}
+{"type":"system","subtype":"turn_duration"}
+`)
+	m := recalled(t, claude{}, Conversation{Transcript: path})
+	equal(t, "events", m.Events, []Event{{Kind: Reply, Text: reply}})
+	equal(t, "tokens", m.Tokens, new(7))
+}
+
+func TestClaudeStatusFile(t *testing.T) {
+	dir, pid := t.TempDir(), os.Getpid()
+	c := Conversation{PIDs: []int{pid}, Offset: -1, Getenv: only("CLAUDE_CONFIG_DIR", dir)}
+	status := func(started string) {
+		write(t, filepath.Join(dir, "sessions", fmt.Sprint(pid, ".json")),
+			fmt.Sprintf(`{"sessionId":"11111111-a","procStart":%q,"status":"busy"}`, started))
+	}
+	path := filepath.Join(dir, "projects", "-work", "11111111-a.jsonl")
+	write(t, path, "")
+	status(startTicks(pid))
+	equal(t, "live", recalled(t, claude{}, c), Memory{Session: "11111111-a", Transcript: path, State: Active})
+	if startTicks(pid) != "" {
+		status("1" + startTicks(pid))
+		equal(t, "stale", recalled(t, claude{}, c), Memory{})
+	}
+}
+
+func TestCodexTranscriptIsFound(t *testing.T) {
+	const id = "01a2aebd-af3e-7330-979b-6ae924d0d2ac"
+	dir := t.TempDir()
+	path := filepath.Join(dir, "sessions/2026/12/25/rollout-2026-12-25T19-46-36-"+id+".jsonl")
+	write(t, path, read(t, "testdata/codex.jsonl"))
+	equal(t, "by session", recalled(t, codex{}, Conversation{Session: id, Getenv: only("CODEX_HOME", dir)}).Transcript, path)
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if startTicks(os.Getpid()) != "" {
+		equal(t, "by process", recalled(t, codex{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
+	}
+}
+
+func TestGeminiWaitsForToolCalls(t *testing.T) {
+	c := Conversation{Dir: "/work", Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
+	message := fmt.Sprintf(`{"id":"1","type":"gemini","model":"m","content":"Let me look.","timestamp":%q`,
+		time.Now().Add(geminiSettle*9/10).Format(time.RFC3339Nano))
+	write(t, c.Transcript, message+"}\n")
+	equal(t, "a message that has just come", recalled(t, gemini{}, c), Memory{Transcript: c.Transcript})
+
+	write(t, c.Transcript, message+"}\n"+message+`,"toolCalls":[`+
+		`{"name":"read_file","args":{"file_path":"a"},"status":"scheduled"},`+
+		`{"name":"run_shell_command","args":{"command":"ls","dir_path":"sub"},"status":"scheduled"}]}`+"\n")
+	m := recalled(t, gemini{}, c)
+	equal(t, "with its calls", briefs(m.Events), `permission "" command run_shell_command "ls" []`+"\n")
+	equal(t, "directory", m.Pending[0].Dir, "/work/sub")
+}
+
+func TestGeminiIsFoundByItsPrompt(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, ".gemini/projects.json"), `{"projects":{"/work":"work"}}`)
+	write(t, filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), read(t, "testdata/gemini.jsonl"))
+	c := Conversation{Dir: "/work", Prompt: "two", Sent: written("2026-12-25T19:46:44Z"), Getenv: only("HOME", dir)}
+	if err := os.Chtimes(geminiTranscript(c.Getenv, "11111111"), c.Sent, c.Sent); err != nil {
+		t.Fatal(err)
+	}
+	m := recalled(t, gemini{}, c)
+	equal(t, "session", m.Session, "11111111-2222-4333-8444-555555555555")
+	equal(t, "first event", m.Events[0], Event{Kind: Prompt, Text: "two"})
+	c.Prompt = "one"
+	equal(t, "a prompt from before it was sent", recalled(t, gemini{}, c).Session, "")
+}
