@@ -89,3 +89,6 @@ func (b *Bell) Subscribe(topics ...string) (rung <-chan struct{}, stop func()) {
 		}
 	}
 }
+
+// Recheck fires when a waiter should look at the store although nothing has rung.
+func Recheck() <-chan time.Time { return time.After(time.Second) }

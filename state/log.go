@@ -15,6 +15,7 @@ const (
 	StepEnded    EntryKind = "step-ended"
 	StepSkipped  EntryKind = "step-skipped"
 	RoundStarted EntryKind = "round"
+	ItemStarted  EntryKind = "item"
 	AgentChanged EntryKind = "agent"
 	Prompted     EntryKind = "prompt"
 	Decided      EntryKind = "approval" // the policy judged the request in Text; Detail is the decision and its rule
@@ -28,17 +29,18 @@ const (
 
 // Entry is a line of a run's log. The log is for people: resume never reads it.
 type Entry struct {
-	Seq    uint64          `json:"seq"`
-	Time   time.Time       `json:"time"`
-	Kind   EntryKind       `json:"event"`
-	Step   string          `json:"step,omitempty"`
-	Parent string          `json:"parent,omitempty"`
-	Verb   string          `json:"verb,omitempty"`
-	Agent  string          `json:"agent,omitempty"`
-	Text   string          `json:"text,omitempty"`
-	Detail string          `json:"detail,omitempty"`
-	Error  string          `json:"error,omitempty"`
-	Result json.RawMessage `json:"result,omitempty"`
+	Seq     uint64          `json:"seq"`
+	Time    time.Time       `json:"time"`
+	Kind    EntryKind       `json:"event"`
+	Step    string          `json:"step,omitempty"`
+	Parent  string          `json:"parent,omitempty"`
+	Verb    string          `json:"verb,omitempty"`
+	Agent   string          `json:"agent,omitempty"`
+	Text    string          `json:"text,omitempty"`
+	Detail  string          `json:"detail,omitempty"`
+	Error   string          `json:"error,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Seconds float64         `json:"seconds,omitempty"` // how long the step took
 }
 
 const entries Table[Entry] = "log"

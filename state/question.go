@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // QuestionKind says why a person is needed.
@@ -71,13 +72,24 @@ func Pose(tx *Tx, q Question) {
 	}
 	q.ID, q.Asked = fmt.Sprintf("q%d", pending.Next(tx)), time.Now()
 	pending.Put(tx, q.Address, q)
-	Log(tx, Entry{Kind: Asked, Step: q.Step, Agent: q.Agent, Text: q.Text, Verb: string(q.Kind), Detail: q.HowToAnswer()})
+	Log(tx, Entry{Kind: Asked, Step: q.Step, Agent: q.Agent, Text: q.Text + Menu(q.Choices), Verb: string(q.Kind), Detail: q.HowToAnswer()})
+}
+
+// Menu gives a numbered line for each choice, if they are too awkward to type in a shell.
+func Menu(choices []string) (menu string) {
+	awkward := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if strings.ContainsFunc(strings.Join(choices, ""), awkward) {
+		for i, choice := range choices {
+			menu += fmt.Sprintf("\n%d. %s", i+1, choice)
+		}
+	}
+	return menu
 }
 
 // HowToAnswer gives the words that follow `rkflow answer RUN`.
 func (q Question) HowToAnswer() string {
 	words := slices.Clone(q.Choices)
-	if slices.ContainsFunc(words, func(w string) bool { return strings.ContainsAny(w, " '\"") }) {
+	if Menu(words) != "" {
 		for i := range words {
 			words[i] = strconv.Itoa(i + 1)
 		}

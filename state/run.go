@@ -161,3 +161,9 @@ func (r *Run) Delete() error {
 	}
 	return os.RemoveAll(r.Path())
 }
+
+// SummaryIn reads the run's summary inside a transaction.
+func SummaryIn(tx *Tx) Summary {
+	s, _ := summaries.Get(tx, "run")
+	return s
+}

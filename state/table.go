@@ -43,15 +43,11 @@ func (t Table[T]) Get(tx *Tx, key string) (record T, found bool) {
 
 // Put writes a record.
 func (t Table[T]) Put(tx *Tx, key string, record T) {
-	data := bytes.NewBuffer(make([]byte, crc32.Size, 256))
-	encoder := json.NewEncoder(data)
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	tx.fail(encoder.Encode(record))
-	value := data.Bytes()
-	binary.BigEndian.PutUint32(value, crc32.ChecksumIEEE(value[crc32.Size:]))
-	if b := t.writable(tx); b != nil {
-		tx.fail(b.Put([]byte(key), value))
-	}
+	t.put(tx, key, data.Bytes())
 }
 
 // Delete removes a record, if it is there.
@@ -120,7 +116,7 @@ func (t Table[T]) scan(tx *Tx, prefix, from string) iter.Seq2[string, T] {
 }
 
 func (t Table[T]) decode(tx *Tx, key string, data []byte) (record T, ok bool) {
-	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
+	if !intact(data) {
 		tx.fail(fmt.Errorf("damaged: the record %q in %q fails its checksum", key, string(t)))
 		return record, false
 	}
@@ -187,4 +183,15 @@ func (t Table[T]) Change(f *File, key string, change func(*T)) (record T, err er
 		return nil
 	})
 	return record, err
+}
+
+// put stores a value after its checksum.
+func (t Table[T]) put(tx *Tx, key string, value []byte) {
+	if b := t.writable(tx); b != nil {
+		tx.fail(b.Put([]byte(key), append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(value)), value...)))
+	}
+}
+
+func intact(data []byte) bool {
+	return len(data) >= crc32.Size && binary.BigEndian.Uint32(data) == crc32.ChecksumIEEE(data[crc32.Size:])
 }

@@ -4,7 +4,6 @@ package desk
 
 import (
 	"context"
-	"time"
 
 	"github.com/rkflow/rkflow/state"
 )
@@ -89,7 +88,7 @@ func (d *Desk) Wait(ctx context.Context, key string, q state.Question) (state.An
 		select {
 		case <-rung:
 		case <-ctx.Done():
-		case <-time.After(time.Second):
+		case <-state.Recheck():
 		}
 	}
 }

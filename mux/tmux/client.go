@@ -59,6 +59,12 @@ func (c Client) Do(list ...Command) error {
 	return err
 }
 
+// Within is Do for a caller that can wait only so long.
+func (c Client) Within(wait time.Duration, list ...Command) error {
+	_, err := c.effect(call{list: list, wait: wait})
+	return err
+}
+
 // Block is Run for a list that waits.
 func (c Client) Block(ctx context.Context, list ...Command) (string, error) {
 	return c.exec(ctx, call{list: list})
@@ -66,6 +72,7 @@ func (c Client) Block(ctx context.Context, list ...Command) (string, error) {
 
 type call struct {
 	list   []Command
+	wait   time.Duration
 	stdin  string
 	config string   // start a server with this file if there is none
 	env    []string // of that server
@@ -79,7 +86,7 @@ func (c Client) effect(r call) (string, error) {
 }
 
 func (c Client) timed(r call) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.wait, patience))
 	defer cancel()
 	return c.exec(ctx, r)
 }

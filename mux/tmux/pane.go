@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// Options that rkflow reads or keeps. The first two are shared with HexoKit.
+// Options that rkflow reads or keeps. The first three are shared with HexoKit.
 const (
 	StateOption       = "@rk_pane_agent_state"
 	LegacyStateOption = "@rk_agent_state"
-	ClaimOption       = "@rkflow_claim" // who is sending to the pane
+	SessionOption     = "@rk_pane_agent_session" // PROGRAM:ID
+	ClaimOption       = "@rkflow_claim"          // who is sending to the pane
 	LabelOption       = "@rkflow_label"
 	AgentOption       = "@rkflow_agent" // the run and agent that adopted the pane
 	NonceOption       = "@rkflow_nonce" // of a server that rkflow made
@@ -30,6 +32,7 @@ type Pane struct {
 	Dead        bool
 	InputOff    bool
 	InMode      bool
+	Alternate   bool   // it shows the alternate screen, which has no history
 	Command     string // in the foreground
 	TTY         string
 	Title       string
@@ -51,6 +54,7 @@ func (p *Pane) columns() []Column {
 	return []Column{
 		{"#{pane_id}", &p.ID}, {"#{pane_pid}", &p.PID}, {incarnation, &p.Incarnation},
 		{"#{pane_dead}", &p.Dead}, {"#{pane_input_off}", &p.InputOff}, {"#{pane_in_mode}", &p.InMode},
+		{"#{alternate_on}", &p.Alternate},
 		{"#{pane_current_command}", &p.Command}, {"#{pane_tty}", &p.TTY}, {"#{pane_title}", &p.Title},
 		{"#{pane_width}", &p.Width}, {"#{pane_height}", &p.Height},
 		{"#{cursor_x}", &p.CursorX}, {"#{cursor_y}", &p.CursorY}, {"#{cursor_flag}", &p.CursorShown},
@@ -101,6 +105,12 @@ func panes(run func(...Command) (string, error), first []Command) ([]Pane, error
 	}
 	rows, _ := q.Rows(out)
 	return rows, err
+}
+
+// PaneOption reads an option that is set on the pane itself, waiting at most so long.
+func (c Client) PaneOption(wait time.Duration, pane, option string) (string, error) {
+	out, err := c.timed(call{list: []Command{{"show-options", "-pqv", "-t", pane, option}}, wait: wait})
+	return strings.TrimSuffix(out, "\n"), err
 }
 
 // Look is a pane, its screen and the server's buffers, all at one instant.

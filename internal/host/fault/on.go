@@ -14,7 +14,7 @@ import (
 var left atomic.Int64
 
 // The variable is taken out of the environment, so that only this process dies.
-func init() {
+func init() { //nolint:gochecknoinits // only in a build for tests
 	n, _ := strconv.ParseInt(os.Getenv("RKFLOW_CRASH_AT"), 10, 64)
 	left.Store(n)
 	_ = os.Unsetenv("RKFLOW_CRASH_AT")

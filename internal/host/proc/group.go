@@ -1,22 +1,57 @@
 package proc
 
 import (
+	"os"
+	"slices"
 	"syscall"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
-// grace is how long a process group has between SIGTERM and SIGKILL.
+// grace is how long a process has between SIGTERM and SIGKILL.
 const grace = 2 * time.Second
 
-// EndGroup ends a process group, politely at first.
-func EndGroup(pgid int) {
-	if pgid <= 1 || signalGroup(pgid, syscall.SIGTERM) != nil {
-		return
-	}
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if signalGroup(pgid, 0) != nil {
-			return
+// End ends processes, politely at first. It spares the caller.
+func End(pids []int) {
+	pids = slices.DeleteFunc(slices.Clone(pids), func(pid int) bool { return pid <= 1 || pid == os.Getpid() })
+	signal(pids, syscall.SIGTERM)
+	for deadline := time.Now().Add(grace); len(pids) > 0 && time.Now().Before(deadline); {
+		if pids = slices.DeleteFunc(pids, ended); len(pids) > 0 {
+			time.Sleep(5 * time.Millisecond)
 		}
 	}
-	_ = signalGroup(pgid, syscall.SIGKILL)
+	signal(pids, syscall.SIGKILL)
+}
+
+// EndSession ends the members of a session other than its leader, and any that
+// they start meanwhile.
+func EndSession(leader int) {
+	for range 5 {
+		var members []int
+		pids, _ := process.Pids()
+		for _, pid := range pids {
+			if pid := int(pid); pid != leader && sessionOf(pid) == leader && !ended(pid) {
+				members = append(members, pid)
+			}
+		}
+		if len(members) == 0 {
+			return
+		}
+		End(members)
+	}
+}
+
+func ended(pid int) bool {
+	status, err := handle(pid).Status()
+	return err != nil || slices.Contains(status, process.Zombie)
+}
+
+func signal(pids []int, s syscall.Signal) {
+	for _, pid := range pids {
+		if p, err := os.FindProcess(pid); err == nil {
+			_ = p.Signal(s)
+			_ = p.Release()
+		}
+	}
 }

@@ -4,8 +4,8 @@ package proc
 
 import (
 	"errors"
+	"os"
 	"os/exec"
-	"syscall"
 )
 
 // There is no tmux outside Unix. These let the binary compile, and say so.
@@ -25,6 +25,12 @@ func Exec(string, []string, []string) error { return errors.ErrUnsupported }
 // Canonical knows no terminal here.
 func Canonical(string) bool { return false }
 
-func signalGroup(int, syscall.Signal) error { return errors.ErrUnsupported }
+// OwnGroup does nothing here.
+func OwnGroup(*exec.Cmd) {}
+
+func sessionOf(int) int { return 0 }
 
 func groupOf(int) int { return 0 }
+
+// Readable is not supported here.
+func Readable(files ...*os.File) []bool { return make([]bool, len(files)) }

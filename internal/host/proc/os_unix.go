@@ -24,7 +24,13 @@ func Alive(pid int) bool {
 // Exec replaces this process.
 func Exec(path string, argv, env []string) error { return syscall.Exec(path, argv, env) }
 
-func signalGroup(pgid int, signal syscall.Signal) error { return syscall.Kill(-pgid, signal) }
+// OwnGroup gives a command a process group of its own.
+func OwnGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+
+func sessionOf(pid int) int {
+	sid, _ := unix.Getsid(pid)
+	return sid
+}
 
 func groupOf(pid int) int {
 	pgid, _ := syscall.Getpgid(pid)
@@ -41,4 +47,21 @@ func Canonical(tty string) bool {
 	defer func() { _ = file.Close() }()
 	modes, err := unix.IoctlGetTermios(int(file.Fd()), getTermios)
 	return err == nil && modes.Lflag&unix.ICANON != 0
+}
+
+// Readable waits until a read of one of the files would not block, and says of
+// each whether it would not. A nil file never is ready.
+func Readable(files ...*os.File) []bool {
+	polls := make([]unix.PollFd, len(files))
+	for i, file := range files {
+		if polls[i].Fd = -1; file != nil {
+			polls[i] = unix.PollFd{Fd: int32(file.Fd()), Events: unix.POLLIN}
+		}
+	}
+	_, _ = unix.Poll(polls, -1) // after a signal none is ready
+	ready := make([]bool, len(files))
+	for i, poll := range polls {
+		ready[i] = poll.Revents != 0
+	}
+	return ready
 }

@@ -45,6 +45,15 @@ func (t Table) Tree(pid int) Process {
 	return p
 }
 
+// Below lists a process and its descendants.
+func (t Table) Below(pid int) []int {
+	pids := []int{pid}
+	for _, child := range t[pid] {
+		pids = append(pids, t.Below(child)...)
+	}
+	return pids
+}
+
 // Flat lists the process and its descendants, each before its children.
 func (p Process) Flat() []Process {
 	list := []Process{p}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/rkflow/rkflow/internal/demo"
+	"github.com/rkflow/rkflow/internal/runner"
+	"github.com/rkflow/rkflow/internal/view"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Exit codes of run and resume, beside 0, 1 and 2.
+const (
+	exitWaiting     = 3
+	exitInterrupted = 130
+)
+
+func driveFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "unattended", Usage: "exit 3 when nothing can advance without a person"},
+	}
+}
+
+func resumeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "resume",
+		Usage:     "carry on a run",
+		ArgsUsage: "[RUN]",
+		Description: `Joins the turns and commands in flight of an interrupted or waiting run, wakes a
+paused one, and tries a failed run's failed step again.
+
+  rkflow resume
+  rkflow resume review-k3x9qa --unattended`,
+		Flags: driveFlags(),
+		Action: action(0, 1, func(c call) error {
+			run, err := c.run(c.arg(0))
+			if err != nil {
+				return err
+			}
+			return c.resume(run)
+		}),
+	}
+}
+
+func (c call) resume(run *state.Run) error {
+	if summary, err := run.Summary(); err != nil {
+		return err
+	} else if summary.Pause && run.HasRunner() {
+		if _, err := runner.Pause(run, false); err != nil {
+			return err
+		}
+		return c.report(run, "resumed")
+	}
+	r, err := runner.Take(run)
+	if err != nil {
+		return err
+	}
+	return c.drive(r)
+}
+
+// report prints a run's status with --json, and else a word about it.
+func (c call) report(run *state.Run, word string) error {
+	status, err := runner.StatusOf(run)
+	if err != nil {
+		return err
+	}
+	return c.say(status, "%s %s", word, run.ID)
+}
+
+func progress(run string) func(state.Entry) {
+	return func(e state.Entry) { fmt.Fprint(os.Stderr, view.Line(run, e, false)) }
+}
+
+// drive walks a run, and reports how it came out.
+func (c call) drive(r *runner.Runner) error {
+	ctx, stop := interruptible()
+	defer stop()
+	outliveTerminal()
+	id := r.Run.ID
+	r.Unattended, r.Progress = c.Bool("unattended"), progress(id)
+	switch err := r.Drive(ctx); {
+	case errors.Is(err, runner.ErrInterrupted):
+		return failure{coded{err, exitInterrupted}, "the agents go on working; carry on with `rkflow resume " + id + "`, or end it with `rkflow cancel " + id + "`", "interrupted"}
+	case err != nil:
+		return failure{err, "once that is put right, carry on with `rkflow resume " + id + "`", ""}
+	}
+	status, err := runner.StatusOf(r.Run)
+	if err != nil {
+		return err
+	}
+	return c.conclude(status)
+}
+
+// conclude prints the outputs of a run that this process has walked as far as it goes.
+func (c call) conclude(s runner.Status) error {
+	outputs := func(w io.Writer) { fmt.Fprint(w, view.Outputs(s.Outputs)) }
+	switch s.Status {
+	case state.Done:
+		return c.emit(s, outputs)
+	case state.Failed, state.Cancelled:
+		if !c.Bool("json") {
+			outputs(os.Stdout)
+		}
+		err := failure{fmt.Errorf("%s failed: %s", s.Run, s.Error), s.Why, s.Reason}
+		if s.Status == state.Cancelled {
+			err = failure{fmt.Errorf("%s was cancelled", s.Run), "", "cancelled"}
+		}
+		return partial{err, s}
+	default:
+		s.Status, s.Runner = state.Waiting, false
+		for _, q := range s.Pending {
+			note("\n%s", view.Question(q))
+		}
+		note("%s is waiting. Add --resume to the answer, or carry on later with `rkflow resume %[1]s`.", s.Run)
+		return errors.Join(c.emit(s, outputs), exit(exitWaiting))
+	}
+}
+
+func demoCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "demo",
+		Usage: "watch the review flow with scripted agents",
+		Description: `It needs no account and no network, and leaves nothing behind.
+
+  rkflow demo`,
+		Action: action(0, 0, func(c call) error {
+			ctx, stop := interruptible()
+			defer stop()
+			outliveTerminal()
+			out := os.Stdout
+			if c.Bool("json") {
+				out = os.Stderr
+			}
+			status, err := demo.Run(ctx, out, func(r *runner.Runner) error {
+				r.Progress = func(e state.Entry) { fmt.Fprint(out, view.Line(r.Run.ID, e, false)) }
+				return r.Drive(context.Background())
+			})
+			switch {
+			case ctx.Err() != nil:
+				return exit(exitInterrupted)
+			case err != nil:
+				return err
+			case status.Status != state.Done:
+				return fmt.Errorf("the demo failed: %s", status.Error)
+			}
+			return c.emit(status, func(io.Writer) {})
+		}),
+	}
+}

@@ -1,0 +1,48 @@
+// Command rkflow runs YAML flows over coding agents in tmux panes.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/scripted"
+	"github.com/rkflow/rkflow/mux/agent"
+)
+
+func main() {
+	if runtime.GOOS == "windows" {
+		fmt.Fprintln(os.Stderr, "rkflow needs tmux. On Windows, run its Linux build in WSL.")
+		os.Exit(1)
+	}
+	os.Exit(dispatch(os.Args[1:]))
+}
+
+// dispatch starts the commands that rkflow itself runs without building the command line's tree.
+func dispatch(args []string) int {
+	if len(args) >= 2 {
+		switch args[0] {
+		case "launch":
+			return exitCode(agent.Become(args[1]), false)
+		case "wrap":
+			return exitCode(job.Job(args[1]).Wrap(), false)
+		case "scripted":
+			return scripted.Main(args[1:])
+		}
+	}
+	return execute(app(), args)
+}
+
+func app() *cli.App {
+	return &cli.App{
+		Name:  "rkflow",
+		Usage: "run YAML flows over coding agents in tmux panes",
+		Commands: []*cli.Command{
+			runCommand(), resumeCommand(), statusCommand(), answerCommand(), runsCommand(), logCommand(),
+			attachCommand(), cancelCommand(), demoCommand(), hookCommand(),
+		},
+	}
+}

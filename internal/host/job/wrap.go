@@ -1,0 +1,147 @@
+package job
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
+)
+
+// Wrap is `rkflow wrap`: it runs the job, unless another wrapper has claimed it.
+func (j Job) Wrap() error {
+	lock := flock.New(j.path("lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	mine, _ := json.Marshal(claim{os.Getpid(), proc.Started(1)})
+	if err := j.put("started", mine, os.Link); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if dir, err := os.Open(string(j)); err == nil { // the claim must outlive a loss of power
+		_ = errors.Join(dir.Sync(), dir.Close())
+	}
+
+	var result Result
+	s, err := j.start()
+	if err == nil {
+		result = s.collect()
+	} else {
+		result = Result{ExitCode: 126, Output: fmt.Sprint("rkflow: ", err)}
+	}
+	data, _ := json.Marshal(result)
+	err = errors.Join(j.put("result", data, os.Rename), lock.Unlock(), os.Stdout.Close())
+	if s != nil {
+		s.pump(nil) // what it left in the background would die of a closed pipe
+	}
+	return err
+}
+
+// session is a command that runs, with its output.
+type session struct {
+	cmd         *exec.Cmd
+	pipes       [2]*os.File // its standard output and error; nil once at their end
+	file        *os.File
+	all, stdout tail
+}
+
+func (j Job) start() (*session, error) {
+	shell, err := exec.LookPath("bash")
+	if err != nil {
+		shell = "/bin/sh"
+	}
+	s := &session{cmd: exec.Command(shell, j.path("script"))}
+	if stdin, err := os.Open(j.path("stdin")); err == nil {
+		s.cmd.Stdin = stdin
+	}
+	if s.file, err = os.OpenFile(j.OutputFile(), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		return nil, err
+	}
+	for i, end := range []*io.Writer{&s.cmd.Stdout, &s.cmd.Stderr} {
+		var in *os.File
+		if s.pipes[i], in, err = os.Pipe(); err != nil {
+			return nil, err
+		}
+		defer func() { _ = in.Close() }()
+		*end = in
+	}
+	proc.OwnGroup(s.cmd) // so that its `kill 0` spares the wrapper
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// collect waits for the command's end.
+func (s *session) collect() Result {
+	exited, exit, err := os.Pipe()
+	go func() {
+		_ = s.cmd.Wait()
+		_ = exit.Close()
+	}()
+	if err != nil {
+		return Result{ExitCode: 126, Output: fmt.Sprint("rkflow: ", err)}
+	}
+	s.pump(exited)
+	code := s.cmd.ProcessState.ExitCode()
+	if status, ok := s.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		code = 128 + int(status.Signal())
+	}
+	return Result{ExitCode: code, Output: s.all.String(), Stdout: s.stdout.String(), Truncated: s.all.written > MaxOutput}
+}
+
+// pump copies output until both pipes end, or given exited until that ends. One
+// loop reads both, to keep the order of their lines as far as pipes can.
+func (s *session) pump(exited *os.File) {
+	buffer := make([]byte, 1<<20) // holds all that a pipe can
+	for exited != nil || s.pipes != [2]*os.File{} {
+		ready := proc.Readable(exited, s.pipes[0], s.pipes[1])
+		if ready[0] { // what it wrote last may have come after the pipes were polled
+			ready = proc.Readable(exited, s.pipes[0], s.pipes[1])
+		}
+		for i, pipe := range s.pipes {
+			if !ready[i+1] {
+				continue
+			}
+			n, err := pipe.Read(buffer)
+			if err != nil {
+				s.pipes[i] = nil
+			}
+			_, _ = s.file.Write(buffer[:n]) // on a full disk the command still runs
+			if s.all.add(buffer[:n]); i == 0 {
+				s.stdout.add(buffer[:n])
+			}
+		}
+		if ready[0] {
+			return
+		}
+	}
+}
+
+// tail keeps the last MaxOutput bytes of a stream.
+type tail struct {
+	data    []byte
+	written int64
+}
+
+func (t *tail) add(p []byte) {
+	t.written += int64(len(p))
+	if t.data = append(t.data, p...); len(t.data) > 2*MaxOutput {
+		t.data = t.data[:copy(t.data, t.data[len(t.data)-MaxOutput:])]
+	}
+}
+
+func (t *tail) String() string {
+	text := string(t.data[max(0, len(t.data)-MaxOutput):])
+	return strings.ToValidUTF8(strings.TrimSuffix(text, "\n"), "\uFFFD")
+}

@@ -1,0 +1,30 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Self gives the path of this program as it was at first asking. The file may be
+// replaced by an upgrade later; the path then starts the new one.
+var Self = sync.OnceValues(os.Executable)
+
+// RealPath follows the symbolic links in an absolute path, as far as it exists.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	dir := filepath.Dir(path)
+	if dir == path {
+		return path
+	}
+	dir = RealPath(dir)
+	if target, err := os.Readlink(path); err == nil { // it dangles, and a write would make its target
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		return target
+	}
+	return filepath.Join(dir, filepath.Base(path))
+}

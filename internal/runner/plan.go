@@ -1,0 +1,145 @@
+// Package runner puts the parts together to run a flow: it finds and stores the
+// flow, walks it with the engine, and tears the run down.
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow"
+)
+
+// Plan is all that a run was asked to do. It is stored, so a resume needs no flag and no file.
+type Plan struct {
+	Sources Sources             `json:"sources"`
+	Inputs  workflow.Inputs     `json:"inputs"`
+	Agents  map[string]Override `json:"agents,omitempty"` // by their names in their flows
+	Adopt   string              `json:"adopt"`            // the socket of adopted panes
+	Approve approve.Policy      `json:"approve,omitzero"`
+	Keep    bool                `json:"keep,omitempty"`
+}
+
+const plans state.Table[Plan] = "plan"
+
+// Override replaces part of what a flow says of an agent.
+type Override struct {
+	Use     string   `json:"use,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Command []string `json:"command,omitempty"`
+	Pane    string   `json:"pane,omitempty"`
+}
+
+// adjust applies the command line to an agent.
+func (p Plan) adjust(role string, spec *agent.Spec) {
+	spec.Policy = spec.Policy.Merge(p.Approve)
+	o, ok := p.Agents[role]
+	if !ok {
+		return
+	}
+	if o.Use != spec.Use { // what was meant for another program
+		spec.Command, spec.Args, spec.Model = o.Command, nil, ""
+		if o.Use != "" {
+			spec.Ready, spec.Busy = "", ""
+		}
+	}
+	if spec.Use != "shell" || o.Use != "" {
+		spec.Use = o.Use // an adopted pane's program is told from its processes
+	}
+	if spec.Pane = o.Pane; o.Model != "" {
+		spec.Model = o.Model
+	}
+}
+
+// CheckOverrides refuses one for an agent that the flow does not have.
+func (p Plan) CheckOverrides(flow *workflow.Flow) error {
+	var names []string
+	for _, a := range flow.AllAgents() {
+		names = append(names, a.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Agents)) {
+		if !slices.Contains(names, name) {
+			slices.Sort(names)
+			return fmt.Errorf("the flow has no agent called %q; its agents are: %s", name, strings.Join(slices.Compact(names), ", "))
+		}
+	}
+	return nil
+}
+
+// preflight finds what would stop the run later: no tmux, or an agent program that is missing.
+func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
+	agents := flow.AllAgents()
+	if len(agents) == 0 {
+		return nil
+	}
+	if _, err := tmux.Version(); err != nil {
+		return err
+	}
+	var problems []error
+	for _, a := range agents {
+		spec := agent.Spec{Use: a.Literal.Use, Command: a.Literal.Command, Pane: a.Literal.Pane}
+		p.adjust(a.Name, &spec)
+		_, overridden := p.Agents[a.Name]
+		if spec.Pane != "" && a.Literal.Host == "" {
+			if _, err := mux.At(home, p.Adopt).Resolve(spec.Pane); err != nil {
+				problems = append(problems, fmt.Errorf("cannot adopt %s for %s: %w", spec.Pane, a.Name, err))
+			}
+		} else if spec.Command == nil && (overridden || !a.Has("command") && !a.Has("pane")) && !a.Has("env") && !a.Has("host") {
+			problems = append(problems, installed(a.Name, spec.Use))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func installed(name, use string) error {
+	p, known := program.Named(use)
+	if _, err := exec.LookPath(use); err == nil || !known {
+		return nil
+	}
+	advice := "install it with `" + p.Traits().Install + "`"
+	for _, other := range program.Names() {
+		if _, err := exec.LookPath(other); err == nil {
+			advice += fmt.Sprintf(", or add --agent %s=%s", name, other)
+			break
+		}
+	}
+	return fmt.Errorf("%s needs %s, which is not on the PATH: %s", name, use, advice)
+}
+
+// Create stores a new run in dir, and makes the caller its runner. With no id it makes one up.
+func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runner, error) {
+	if err := p.preflight(flow, home); err != nil {
+		return nil, err
+	}
+	if id == "" {
+		name := strings.Map(func(r rune) rune {
+			if state.CheckName(string(r)) != nil {
+				return -1
+			}
+			return r
+		}, flow.Name)
+		id = strings.TrimLeft(fmt.Sprintf("%.16s-%.6s", name, mux.Token()), "-")
+	}
+	if err := tmux.Named("rkflow-" + id).CheckSocket(); err != nil && len(flow.AllAgents()) > 0 {
+		return nil, err
+	}
+	summary := state.Summary{Flow: flow.Name, Dir: dir, Created: time.Now(), Status: state.Running}
+	run, owner, err := home.CreateRun(id, summary, func(tx *state.Tx) {
+		plans.Put(tx, "plan", p)
+		state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "started", Detail: flow.Name})
+	})
+	if errors.Is(err, state.ErrRunExists) {
+		err = fmt.Errorf("%w: %s; carry it on with `rkflow resume %[2]s`, or choose another id", err, id)
+	}
+	return &Runner{Run: run, owner: owner, fresh: true}, err
+}

@@ -1,0 +1,158 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Row is a run as `rkflow runs` lists it.
+type Row struct {
+	Run     string       `json:"run"`
+	Flow    string       `json:"flow"`
+	Status  state.Status `json:"status"`
+	Dir     string       `json:"dir"`
+	Created time.Time    `json:"created_at"`
+	Ended   *time.Time   `json:"ended_at"`
+	Error   string       `json:"error"`
+}
+
+// Status is a run as `rkflow status` shows it.
+type Status struct {
+	Row
+	Step    string           `json:"step"`
+	Why     string           `json:"why"`
+	Server  string           `json:"server"`
+	Agents  []agent.Standing `json:"agents"`
+	Pending []Pending        `json:"pending"`
+	Outputs json.RawMessage  `json:"outputs"`
+	Runner  bool             `json:"runner"` // one is alive
+
+	Reason string           `json:"-"`
+	Active []state.Activity `json:"-"`
+}
+
+// Pending is a question that waits for a person.
+type Pending struct {
+	ID       string             `json:"id"`
+	Kind     state.QuestionKind `json:"kind"`
+	Question string             `json:"question"`
+	Choices  []string           `json:"choices"`
+	Step     string             `json:"step"`
+	Agent    string             `json:"agent"`
+	Since    time.Time          `json:"since"`
+	Command  string             `json:"command"` // what to type to answer it
+}
+
+// look reads all that the run's file says of where it stands.
+func look(run *state.Run) (s Status, err error) {
+	// The lock is tried first: a runner that ends after that has stored its status by the time of the read.
+	s = Status{Runner: run.HasRunner(), Agents: []agent.Standing{}, Pending: []Pending{}, Outputs: json.RawMessage("{}")}
+	var summary state.Summary
+	err = run.View(func(tx *state.Tx) error {
+		summary, s.Active = state.SummaryIn(tx), state.Activities.All(tx, "")
+		for _, q := range state.Pending(tx) {
+			command := "rkflow answer " + run.ID + " " + q.HowToAnswer()
+			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command})
+		}
+		return nil
+	})
+	s.Row = Row{Run: run.ID, Flow: summary.Flow, Status: summary.Status, Dir: summary.Dir, Created: summary.Created, Error: summary.Error}
+	s.Step, s.Reason = summary.Step, summary.Reason
+	if summary.Outputs != nil && string(summary.Outputs) != "null" {
+		s.Outputs = summary.Outputs
+	}
+	switch {
+	case !summary.Ended.IsZero():
+		s.Ended = &summary.Ended
+	case !s.Runner && s.Status == state.Waiting && len(s.Pending) > 0:
+	case !s.Runner:
+		s.Status = state.Interrupted
+	case summary.Pause:
+		s.Status = state.Paused
+	case len(s.Pending) > 0:
+		s.Status = state.Waiting
+	}
+	return s, err
+}
+
+// StatusOf says where a run stands, and why.
+func StatusOf(run *state.Run) (Status, error) {
+	s, err := look(run)
+	if err != nil {
+		return s, err
+	}
+	socket, err := agent.Socket(run)
+	if socket != "" {
+		s.Server = filepath.Base(socket)
+	}
+	if err == nil {
+		s.Agents, err = agent.Standings(run)
+	}
+	s.explain()
+	return s, err
+}
+
+// explain fills in Step and Why.
+func (s *Status) explain() {
+	// The innermost step that has run longest, unless another has something to say.
+	inner := slices.DeleteFunc(slices.Clone(s.Active), func(a state.Activity) bool {
+		return slices.ContainsFunc(s.Active, func(b state.Activity) bool { return within(b, a) })
+	})
+	slices.SortStableFunc(inner, func(a, b state.Activity) int { return cmp.Or(len(b.Why)-len(a.Why), a.Since.Compare(b.Since)) })
+	if len(inner) > 0 {
+		a := inner[0]
+		s.Step, s.Why = a.Step, fmt.Sprintf("%s, since %s", cmp.Or(a.Why, "waiting on "+a.Title), a.Since.Local().Format(time.DateTime))
+	}
+	resume := "`rkflow resume " + s.Run + "`"
+	switch s.Status {
+	case state.Waiting:
+		q := s.Pending[0]
+		s.Step = q.Step
+		s.Why = fmt.Sprintf("waiting for a person since %s: %s; answer with `%s`", q.Since.Local().Format(time.DateTime), text.Line(q.Question, 200), q.Command)
+	case state.Interrupted:
+		s.Why = "no runner is alive, though agents and commands may be at work; carry on with " + resume
+	case state.Paused:
+		s.Why = "paused: no new step starts; carry on with " + resume
+	case state.Failed:
+		s.Why = "try the step again with " + resume + ", or end the run with `rkflow cancel " + s.Run + "`"
+	default:
+	}
+}
+
+// within reports whether one step runs inside another.
+func within(inner, outer state.Activity) bool {
+	return inner.Parent == outer.Step || strings.HasPrefix(inner.Parent, outer.Step+"[")
+}
+
+// Rows lists every run, newest first. One whose file cannot be read has the status "damaged".
+func Rows(home state.Home) ([]Row, error) {
+	runs, err := home.Runs()
+	rows := make([]Row, len(runs))
+	for i, run := range runs {
+		s, err := look(run)
+		if rows[i] = s.Row; err != nil {
+			rows[i].Status, rows[i].Error = "damaged", err.Error()
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int { return b.Created.Compare(a.Created) })
+	return rows, err
+}
+
+// Latest finds the newest run that was started in a directory.
+func Latest(home state.Home, dir string) (*state.Run, error) {
+	rows, err := Rows(home)
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Dir == dir }); i >= 0 {
+		return home.Run(rows[i].Run)
+	}
+	return nil, cmp.Or(err, errors.New("no run was started in this directory: name one, from `rkflow runs`"))
+}

@@ -1,0 +1,260 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/screen"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+const (
+	// dialogSettle is how long a dialog must have shown before it takes keys.
+	dialogSettle = 300 * time.Millisecond
+
+	// hookWait is how long a permission dialog may show before its hook has told
+	// of it. Claude Code draws the dialog while the hook is deciding.
+	hookWait = 2500 * time.Millisecond
+
+	// keyPatience is how long a dialog may outlast its answer before it counts as a new one.
+	keyPatience = 5 * time.Second
+)
+
+// dialog is the dialog that an agent shows, as far as rkflow has dealt with it.
+type dialog struct {
+	Count   int       `json:"count"`           // numbers the agent's dialogs
+	Print   string    `json:"print,omitempty"` // what it asks; "" when none shows
+	Seq     uint64    `json:"seq,omitempty"`   // the event that told of it
+	Done    uint64    `json:"done,omitempty"`  // the last such event whose dialog is over
+	Seen    time.Time `json:"seen,omitzero"`
+	Keys    []key     `json:"keys,omitempty"` // its answer
+	Pressed time.Time `json:"pressed,omitzero"`
+}
+
+// key is a key in a tmux buffer, which pressing it removes.
+type key struct {
+	Buffer string `json:"buffer"`
+	Paste  bool   `json:"paste,omitempty"` // it is text
+}
+
+// attend deals with a dialog, and reports whether there is one.
+func (l *leg) attend() (bool, error) {
+	shown, d := l.view.Reading.Dialog, l.agent.Dialog
+	next := slices.IndexFunc(d.Keys, func(k key) bool { return slices.Contains(l.view.Buffers, k.Buffer) })
+	if shown == nil {
+		if d.Print == "" {
+			return false, nil
+		}
+		// It may only be between two frames.
+		if !l.lasted("no dialog", true, dialogSettle) && (next >= 0 || d.Keys == nil) {
+			l.busy = time.Now().Add(-dialogSettle)
+			return true, nil
+		}
+		return false, l.replace(dialog{Count: d.Count})
+	}
+	delete(l.timers, "no dialog")
+
+	answered, done := d.Keys != nil && next < 0, d.Done
+	if answered {
+		done = max(done, d.Seq)
+	}
+	request, seq := l.requested(*shown, done)
+	asks := fingerprint(*shown, request, seq)
+	typing := next > 0 && shown.Kind == screen.Question // its own keys change what it shows
+	switch {
+	case asks != d.Print && !typing || answered && time.Since(d.Pressed) > keyPatience:
+		l.busy = time.Now().Add(-dialogSettle)
+		return true, l.replace(dialog{Count: d.Count + 1, Print: asks, Seq: seq, Seen: time.Now()})
+	case next >= 0:
+		time.Sleep(keyGap)
+		l.busy = time.Now()
+		return true, l.pressIfSame(d.Keys[next], *shown)
+	case d.Keys != nil || time.Since(d.Seen) < dialogSettle:
+		return true, nil
+	case shown.Kind == screen.Permission && seq == 0 && l.agent.Hooked && time.Since(d.Seen) < hookWait:
+		return true, nil
+	}
+	return true, l.resolve(*shown, request)
+}
+
+// pressIfSame presses a key, unless a last look shows another dialog or none.
+func (l *leg) pressIfSame(k key, shown screen.Dialog) error {
+	v, err := l.agent.view(l.server)
+	now := v.Reading.Dialog
+	if err != nil || now == nil || now.Question != shown.Question || now.Detail != shown.Detail || v.Writes != l.view.Writes {
+		return nil //nolint:nilerr // the next pass sees what has become of the pane
+	}
+	_, err = l.server.Tmux.Paste(v.Unchanged(), k.Buffer, k.Paste)
+	return err
+}
+
+// requested gives what a permission dialog asks for, and the event that told of
+// it if one did. Programs show their requests oldest first.
+func (l *leg) requested(shown screen.Dialog, done uint64) (request approve.Request, seq uint64) {
+	if shown.Kind != screen.Permission {
+		return request, 0
+	}
+	var open []approve.Request
+	for _, e := range l.heard {
+		if e.Request == nil || e.Settled || e.Seq <= done {
+			continue
+		}
+		open = append(open, *e.Request)
+		if seq == 0 && describe(program.Requested(shown, open[len(open)-1:])) == describe(*e.Request) {
+			seq = e.Seq
+		}
+	}
+	if seq == 0 {
+		open = l.memory.Pending
+	}
+	return program.Requested(shown, open), seq
+}
+
+// fingerprint tells one dialog from another, whatever the pane's size and the highlighted option.
+func fingerprint(d screen.Dialog, request approve.Request, seq uint64) string {
+	if seq > 0 {
+		return digest(fmt.Sprint(seq), describe(request))
+	}
+	return digest(strings.Join(strings.Fields(string(d.Kind)+d.Question+describe(request)+strings.Join(d.Options, "")), ""))
+}
+
+// replace notes that the dialog has changed. Keys that were meant for the old one go unpressed.
+func (l *leg) replace(d dialog) (err error) {
+	for _, k := range l.agent.Dialog.Keys {
+		if slices.Contains(l.view.Buffers, k.Buffer) {
+			l.server.Tmux.Discard(k.Buffer)
+		}
+	}
+	l.agent, err = records.Change(l.Run.File, l.Agent.Name, func(r *Record) {
+		if d.Done = r.Dialog.Done; d.Seq != r.Dialog.Seq {
+			d.Done = max(d.Done, r.Dialog.Seq)
+		}
+		r.Dialog = d
+	})
+	return cmp.Or(err, l.Desk.Clear())
+}
+
+// resolve gets a dialog's answer, from the policy or a person, and stages its keys.
+func (l *leg) resolve(shown screen.Dialog, request approve.Request) error {
+	if shown.Kind == screen.Permission {
+		return l.resolvePermission(shown, request)
+	}
+	if i, ok := program.Option(shown, "wait"); ok && l.view.Reading.Ending != nil {
+		return l.choose(shown, i, nil)
+	}
+	_, free := program.FreeText(shown)
+	q := state.Question{Kind: state.Plain, Agent: l.Agent.Name, Text: strings.TrimSpace(shown.Question + "\n" + shown.Detail), Choices: shown.Options, Free: free}
+	if shown.Kind == screen.Wall {
+		q.Kind = state.Wall
+	}
+	if shown.Input == screen.Blocked || len(shown.Options) == 0 {
+		return l.leaveToPerson(shown)
+	}
+	answer, err := l.Desk.Ask(l.dialogKey(), q)
+	if answer == nil {
+		return err
+	}
+	if i := slices.Index(shown.Options, answer.Text); i >= 0 {
+		return l.choose(shown, i, nil)
+	}
+	keys, _ := program.FreeText(shown)
+	text := strings.Join(strings.Fields(screen.Sanitize(answer.Text+" "+answer.Note)), " ")
+	return l.stage(append(keys, text, "\r"), len(keys), nil)
+}
+
+// leaveToPerson is for a dialog that no keys are known to answer.
+func (l *leg) leaveToPerson(shown screen.Dialog) error {
+	answer, err := l.Desk.Ask(l.dialogKey()+"/pane", state.Question{
+		Kind: state.Wall, Agent: l.Agent.Name, Choices: []string{"done"},
+		Text: fmt.Sprintf("%s shows a dialog that has to be answered in its pane (rkflow attach %s %s): %s\n%s",
+			l.Agent.Name, l.Run.ID, l.Agent.Name, shown.Question, l.view.Tail(15)),
+	})
+	if answer == nil {
+		return err
+	}
+	return l.replace(dialog{Count: l.agent.Dialog.Count})
+}
+
+func (l *leg) dialogKey() string {
+	return fmt.Sprintf("dialog/%s/%d", l.agent.Token, l.agent.Dialog.Count)
+}
+
+func (l *leg) resolvePermission(shown screen.Dialog, request approve.Request) error {
+	var verdict approve.Verdict
+	if err := l.Run.View(func(tx *state.Tx) error { verdict = l.agent.decide(tx, request); return nil }); err != nil {
+		return err
+	}
+	allow, canAllow := program.Option(shown, "allow")
+	deny, canDeny := program.Option(shown, "deny")
+	if !canAllow || !canDeny || shown.Input == screen.Blocked {
+		return l.leaveToPerson(shown)
+	}
+	grant := false
+	if verdict.Decision == approve.Ask {
+		answer, err := l.Desk.Ask(l.dialogKey(), state.Question{
+			Kind: state.Approval, Agent: l.Agent.Name, Choices: []string{"allow", "allow-for-run", "deny"},
+			Text: fmt.Sprintf("May %s do this? (%s)\n%s", l.Agent.Name, verdict.Reason, describe(request)),
+		})
+		if answer == nil {
+			return err
+		}
+		verdict.Decision, verdict.Reason, grant = approve.Allow, "a person allowed it", answer.Text == "allow-for-run"
+		if answer.Text == "deny" {
+			verdict.Decision, verdict.Reason = approve.Deny, strings.TrimSuffix("a person denied it: "+answer.Note, ": ")
+		}
+	}
+	option, j := allow, l.journal
+	if j.Denial = ""; verdict.Decision == approve.Deny {
+		option = deny
+		j.Denial = fmt.Sprintf("Your last request was not carried out (%s). Do not try it in another way. Go on without it, and give your answer as it was asked for.", verdict.Reason)
+	}
+	return l.choose(shown, option, func(tx *state.Tx) {
+		logDecision(tx, l.Agent.Name, request, verdict)
+		if grant {
+			grants.Put(tx, digest(string(request.Kind), describe(request)), request)
+		}
+		if l.journal = j; j.Parcel != nil {
+			legs.Put(tx, l.key, j)
+		}
+	})
+}
+
+func (l *leg) choose(shown screen.Dialog, option int, also func(*state.Tx)) error {
+	keys := l.agent.program().Choose(shown, option)
+	if keys == nil {
+		return l.leaveToPerson(shown)
+	}
+	return l.stage(keys, -1, also)
+}
+
+// stage loads the keys into buffers and journals them, so that none is pressed
+// twice. The one at the index text is pasted as text.
+func (l *leg) stage(presses []string, text int, also func(*state.Tx)) error {
+	d := l.agent.Dialog
+	d.Pressed = time.Now()
+	for i, press := range presses {
+		k := key{Buffer: "rkflow-key-" + mux.Token(), Paste: i == text}
+		if err := l.server.Tmux.Load(tmux.Buffer{Name: k.Buffer, Text: press}); err != nil {
+			return err
+		}
+		d.Keys = append(d.Keys, k)
+	}
+	l.busy = time.Now()
+	defer l.Bell.Wake(state.Logged)
+	return l.Run.Update(func(tx *state.Tx) error {
+		l.agent, _ = records.Get(tx, l.Agent.Name)
+		l.agent.Dialog = d
+		records.Put(tx, l.Agent.Name, l.agent)
+		if also != nil {
+			also(tx)
+		}
+		return nil
+	})
+}

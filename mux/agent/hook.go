@@ -1,0 +1,173 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// MaxPayload is the most bytes that a hook reads.
+const MaxPayload = 32 << 20
+
+// hookPatience is how long a hook waits for the store before it spools its event.
+const hookPatience = 2 * time.Second
+
+// Hook is `rkflow hook`. It records an agent's event, sets the pane's state,
+// wakes the runner, and gives what the agent is to be told. It needs no runner.
+// For an agent outside any run it only sets the state.
+func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err error) {
+	payload, err := io.ReadAll(io.LimitReader(stdin, MaxPayload+1))
+	if err != nil {
+		return nil, err
+	}
+	event := program.Event{Kind: program.Failed, Text: fmt.Sprintf("it reported more than the limit of %d MiB at once", MaxPayload>>20)}
+	if len(payload) <= MaxPayload {
+		if event, err = p.Hook(arg, payload); err != nil || event.Kind == "" {
+			return nil, err
+		}
+	}
+	event = plain(event)
+	event.Text = strings.ToValidUTF8(event.Text, "\uFFFD")
+
+	client, pane := tmux.Ambient(), os.Getenv("TMUX_PANE")
+	if os.Getenv("TMUX") == "" { // the id would be taken for a pane of the default server
+		pane = ""
+	}
+	id := identify(client, pane)
+	n := news{Agent: id.Agent, Token: id.Token, Program: p.Name(), Event: Event{Event: event, Time: time.Now()}}
+	heard := receipt{state: stateAfter(event.Kind)}
+	if run, missing := id.Home.Run(id.Run); missing == nil {
+		defer run.Ring(id.Agent)
+		failed := run.UpdateWithin(hookPatience, func(tx *state.Tx) error {
+			unspool(tx, run)
+			heard = n.record(tx, true)
+			return nil
+		})
+		if failed != nil {
+			heard, err = receipt{state: stateAfter(event.Kind)}, spool(run, n)
+		}
+	}
+	if heard.state != program.Unknown && pane != "" {
+		if heard.pid == 0 {
+			heard.pid = proc.ForegroundAncestor(os.Getpid())
+		}
+		set := []tmux.Command{mux.SetState(pane, heard.state, heard.pid)}
+		if event.Session != "" {
+			set = append(set, tmux.SetPane(pane, tmux.SessionOption, p.Name()+":"+event.Session))
+		}
+		err = cmp.Or(err, client.Within(hookPatience, set...))
+	}
+	return heard.response, err
+}
+
+// plain takes a stop that only background shells outlast for the reply. Such a
+// shell is as a rule a server, and never ends.
+func plain(e program.Event) program.Event {
+	if e.Shells {
+		e.Kind = program.Reply
+	}
+	return e
+}
+
+func identify(client tmux.Client, pane string) (id Identity) {
+	if run := os.Getenv("RKFLOW_RUN"); run != "" {
+		return Identity{state.Home(os.Getenv("RKFLOW_HOME")), run, os.Getenv("RKFLOW_AGENT"), os.Getenv("RKFLOW_TOKEN")}
+	}
+	if pane != "" {
+		value, _ := client.PaneOption(hookPatience, pane, tmux.AgentOption)
+		_ = json.Unmarshal([]byte(value), &id)
+	}
+	return id
+}
+
+// news is an event with whose it claims to be.
+type news struct {
+	Agent   string `json:"agent"`
+	Token   string `json:"token"`
+	Program string `json:"program"`
+	Event   Event  `json:"event"`
+}
+
+// receipt is what is left for a hook to do once its event is stored.
+type receipt struct {
+	state    program.State
+	pid      int
+	response []byte
+}
+
+// record stores an event, unless it is another launch's or another conversation's.
+// With live, the agent is waiting for the hook, which can still decide a request.
+func (n news) record(tx *state.Tx, live bool) (done receipt) {
+	r, found := records.Get(tx, n.Agent)
+	e := n.Event
+	if !found || r.Token != n.Token || r.Ended || n.Program != r.Program && n.Program != "custom" && mux.Known(r.program()) {
+		return done
+	}
+	// A nested agent inherits the environment, and runs inside a turn. Between
+	// turns, a new conversation is one that a person has started.
+	inTurn := r.Last != "" && stateAfter(r.Last) != program.Idle
+	if e.Session != "" && e.Session != r.Session {
+		if inTurn && !e.Cleared {
+			return done
+		}
+		r.Session, r.Transcript = e.Session, ""
+	}
+	r.Transcript = cmp.Or(e.Transcript, r.Transcript)
+
+	if p, ok := program.Named(n.Program); ok && live && e.Request != nil {
+		verdict := r.decide(tx, *e.Request)
+		if done.response = p.Respond(verdict); done.response != nil {
+			e.Settled = true
+			logDecision(tx, r.Name, *e.Request, verdict)
+		}
+	}
+	kind := e.Kind
+	if e.Settled {
+		kind = program.Working
+	}
+	if done.state = stateAfter(kind); done.state != program.Unknown {
+		r.Last = kind
+	}
+	r.Hooked, r.Prompts, r.Cut = true, r.Prompts || kind == program.Prompt, r.Cut && done.state != program.Idle
+	e.Seq = eventsOf(r.Name).Next(tx)
+	eventsOf(r.Name).Put(tx, state.Numbered(e.Seq), e)
+	records.Put(tx, r.Name, r)
+	if !r.Adopted {
+		done.pid = r.Pane.PID
+	}
+	return done
+}
+
+// decide judges a request by the agent's policy, and by what a person has allowed for the run.
+func (r Record) decide(tx *state.Tx, request approve.Request) approve.Verdict {
+	scope := r.Scope
+	scope.Granted, scope.Resolve = grants.All(tx, ""), proc.RealPath
+	return r.Policy.Decide(scope, request)
+}
+
+func logDecision(tx *state.Tx, agent string, request approve.Request, v approve.Verdict) {
+	state.Log(tx, state.Entry{Kind: state.Decided, Agent: agent, Verb: string(v.Decision), Text: describe(request), Detail: v.Reason})
+}
+
+// describe shows a request to a person.
+func describe(r approve.Request) string {
+	switch r.Kind {
+	case approve.Edit:
+		return "edit " + strings.Join(r.Paths, ", ")
+	case approve.Tool:
+		return strings.TrimSpace(r.Tool + " " + r.Command)
+	default:
+		return r.Command
+	}
+}

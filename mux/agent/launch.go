@@ -1,0 +1,227 @@
+package agent
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Start gives a running agent. It launches or adopts one that has not been used
+// yet, and launches one that has died again, in its saved conversation.
+func (c *Crew) Start(spec Spec) (Record, error) {
+	r, found, err := records.Read(c.Run.File, spec.Name)
+	if err != nil {
+		return r, err
+	}
+	if found && !r.Ended {
+		if r, err = c.find(r); !errors.Is(err, mux.ErrGone) {
+			return r, err
+		}
+	}
+	if spec.Pane != "" {
+		return c.adopt(spec, r)
+	}
+	return c.launch(spec, r)
+}
+
+// find checks that an agent still runs, and completes a launch that a crash left half recorded.
+func (c *Crew) find(r Record) (_ Record, err error) {
+	s := mux.At(c.Run.Home, r.Socket)
+	if r.Pane.ID == "" {
+		pane, err := launched(s, r.Token)
+		if err != nil || pane.ID == "" {
+			return r, cmp.Or(err, mux.ErrGone)
+		}
+		if r, err = c.settle(r, pane); err != nil {
+			return r, err
+		}
+	}
+	_, err = r.view(s)
+	return r, err
+}
+
+// view looks at the agent's pane. A shell that has taken the agent's place means that it is gone.
+func (r Record) view(s mux.Server) (mux.View, error) {
+	v, err := s.View(r.Pane, r.program())
+	if err == nil && !r.Shell && mux.AtShell(v.Pane) {
+		return v, fmt.Errorf("the program in pane %s is %w, and a shell has its place", v.ID, mux.ErrGone)
+	}
+	return v, err
+}
+
+// launched finds the pane whose start command carries a token.
+func launched(s mux.Server, token string) (tmux.Ref, error) {
+	places, err := s.Tmux.Places()
+	for _, p := range places {
+		if strings.Contains(p.StartCommand, token) {
+			return p.Ref(), nil
+		}
+	}
+	if tmux.Gone(err) {
+		err = nil
+	}
+	return tmux.Ref{}, err
+}
+
+// launch starts an agent in the place of an earlier one, which may be zero.
+func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
+	r := newRecord(spec)
+	if earlier.Session != "" && earlier.Turned && !earlier.Ended {
+		r.Session, r.Transcript, r.Memory, r.Turned = earlier.Session, earlier.Transcript, earlier.Memory, true
+	}
+	order, err := c.order(spec, &r)
+	if err != nil {
+		return r, fmt.Errorf("cannot start %s: %w", spec.Name, err)
+	}
+
+	c.launching.Lock()
+	defer c.launching.Unlock()
+	s, err := c.server()
+	if err != nil {
+		return r, err
+	}
+	// A launch acts only while its order is there, so an earlier one that is still on its way does nothing.
+	if earlier.Token != "" {
+		_ = os.Remove(c.orderPath(earlier.Token))
+		if earlier.Pane.ID == "" {
+			earlier.Pane, _ = launched(s, earlier.Token)
+		}
+	}
+	if earlier.Pane.ID != "" && !earlier.Adopted {
+		if err := mux.At(c.Run.Home, earlier.Socket).Remove(earlier.Pane); err != nil {
+			return r, err
+		}
+	}
+	r.Socket = s.Tmux.Socket
+	if err := errors.Join(records.Write(c.Run.File, r.Name, r), order.write(c.orderPath(r.Token))); err != nil {
+		return r, err
+	}
+	place, err := s.Tmux.Open(tmux.Window{Session: "rkflow", Name: spec.Name, Argv: []string{order.Self, "launch", c.orderPath(r.Token)}})
+	if err != nil {
+		return r, err
+	}
+	return c.settle(r, place.Ref())
+}
+
+// settle records where a launch has landed.
+func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
+	s := mux.At(c.Run.Home, r.Socket)
+	if _, err := s.Tmux.Guarded(pane.Guard(), tmux.SetPane(pane.ID, tmux.LabelOption, r.Name)); err != nil {
+		return r, err
+	}
+	err := c.Run.Update(func(tx *state.Tx) error {
+		r, _ = records.Get(tx, r.Name)
+		r.Pane = pane
+		records.Put(tx, r.Name, r)
+		text := "started"
+		if r.Turned {
+			text = "started again in its saved conversation"
+		}
+		state.Log(tx, state.Entry{Kind: state.AgentChanged, Agent: r.Name, Verb: r.Program, Text: text, Detail: pane.ID})
+		return nil
+	})
+	c.Bell.Wake(state.Logged)
+	return r, err
+}
+
+func newRecord(spec Spec) Record {
+	home, _ := os.UserHomeDir()
+	return Record{
+		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
+		Shell:  spec.Use == "shell" || proc.Interactive(spec.Command),
+		Policy: spec.Policy,
+		Scope:  approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
+	}
+}
+
+func (c *Crew) orderPath(token string) string { return c.Run.Path("agents", token, "launch.json") }
+
+// order works out the process that a launch starts, and fills in the record's session.
+func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
+	if info, err := os.Stat(spec.Dir); err != nil || !info.IsDir() {
+		return o, fmt.Errorf("its directory %s does not exist", spec.Dir)
+	}
+	if spec.Use == "shell" && spec.Command == nil {
+		spec.Command = plainShell()
+	}
+	command, err := r.program().Launch(program.Launch{
+		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir,
+		Scratch: filepath.Dir(c.orderPath(r.Token)),
+		Session: cmp.Or(r.Session, newUUID()), Resume: r.Session != "", Getenv: spec.getenv,
+	})
+	if err != nil {
+		return o, err
+	}
+	r.Session = cmp.Or(command.Session, r.Session)
+	o = order{Argv: command.Argv, Dir: spec.Dir, files: command.Files}
+	if o.Path, err = spec.lookPath(command.Argv[0]); err != nil {
+		if install := r.program().Traits().Install; install != "" {
+			err = fmt.Errorf("%w; install it with: %s", err, install)
+		}
+		return o, err
+	}
+	if o.Self, err = proc.Self(); err != nil {
+		return o, err
+	}
+	binary, err := tmux.Binary()
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+		o.Env = append(o.Env, name+"="+spec.Env[name])
+	}
+	o.Env = append(append(o.Env, command.Env...), "PWD="+spec.Dir, "RKFLOW_BIN="+o.Self, "RKFLOW_TMUX="+binary,
+		"RKFLOW_HOME="+string(c.Run.Home), "RKFLOW_RUN="+c.Run.ID, "RKFLOW_AGENT="+r.Name, "RKFLOW_TOKEN="+r.Token)
+	return o, err
+}
+
+func (s Spec) getenv(name string) string {
+	if value, ok := s.Env[name]; ok {
+		return value
+	}
+	return os.Getenv(name)
+}
+
+// lookPath finds a program as a shell in the agent's directory and environment would.
+func (s Spec) lookPath(name string) (string, error) {
+	dirs := filepath.SplitList(s.getenv("PATH"))
+	if strings.ContainsRune(name, filepath.Separator) {
+		dirs = []string{""}
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Dir, path)
+		}
+		if _, err := exec.LookPath(path); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the program %q was not found, or is not executable", name)
+}
+
+func plainShell() []string {
+	if _, err := exec.LookPath("bash"); err == nil {
+		return []string{"bash", "--norc", "--noprofile"}
+	}
+	return []string{"sh"}
+}
+
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

@@ -1,0 +1,119 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// opening is how a turn begins, where that depends on what came before it.
+type opening struct {
+	Before string `json:"before,omitempty"` // stands before the prompt
+	GoOn   bool   `json:"go_on,omitempty"`  // the prompt is not repeated
+}
+
+// openings is keyed by the turn's address, so that every walk sends the same text.
+const openings state.Table[opening] = "openings"
+
+// opening readies the agent, and gives the text of a turn's first leg. A prompt
+// that reached the agent in an earlier attempt is not repeated, unless the
+// agent has since been started again with no memory of it.
+func (c *Crew) opening(ctx context.Context, t Turn) (string, error) {
+	if strings.TrimSpace(t.Prompt) == "" {
+		return "", errors.New("the prompt is blank")
+	}
+	if !t.Fresh && len(t.Earlier) == 0 {
+		return t.Prompt + t.Form, nil
+	}
+	o, found, err := openings.Read(c.Run.File, t.Desk.Address)
+	if err == nil && !found && ctx.Err() == nil {
+		if o, err = c.open(ctx, t); err == nil {
+			err = openings.Write(c.Run.File, t.Desk.Address, o)
+		}
+	}
+	if o.GoOn {
+		return goOn + t.Form, err
+	}
+	return o.Before + t.Prompt + t.Form, err
+}
+
+func (c *Crew) open(ctx context.Context, t Turn) (o opening, err error) {
+	knows := map[string]bool{} // the memories that hold the prompt
+	err = c.Run.View(func(tx *state.Tx) error {
+		for _, address := range t.Earlier {
+			for _, l := range legs.Scan(tx, address+"#") {
+				if l.Arrived {
+					knows[l.Memory] = true
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return o, err
+	}
+	if len(knows) == 0 {
+		if t.Fresh {
+			err = c.refresh(ctx, t)
+		}
+		return o, err
+	}
+	r, err := c.Start(t.Agent)
+	if knows[r.Memory] {
+		return opening{GoOn: true}, err
+	}
+	return opening{Before: "Earlier work on the task below was cut short. See what has been done, and finish it.\n\n"}, err
+}
+
+// refresh gives an agent a new conversation: a launched one by launching it
+// again, which works on any program, and an adopted one by its own command.
+func (c *Crew) refresh(ctx context.Context, t Turn) error {
+	if t.Agent.Pane == "" {
+		r, _, err := records.Read(c.Run.File, t.Agent.Name)
+		if err != nil || !r.Turned || r.Ended {
+			return err
+		}
+		return c.end(r, true)
+	}
+	r, err := c.Start(t.Agent)
+	if err != nil {
+		return err
+	}
+	command := r.program().Traits().Fresh
+	if command == "" {
+		return errors.New("fresh needs an agent that rkflow launched, or a program whose command for a new conversation it knows")
+	}
+	if _, err := c.command(ctx, t, "fresh", command, (*leg).submitted); err != nil {
+		return err
+	}
+	_, err = records.Change(c.Run.File, r.Name, func(now *Record) {
+		if now.Memory = mux.Token(); now.Session == r.Session {
+			now.Session, now.Transcript = "", ""
+		}
+	})
+	return err
+}
+
+// command gives an agent program one of its own commands, such as /clear, once, and waits until done.
+func (c *Crew) command(ctx context.Context, t Turn, name, text string, done func(*leg) bool) (*leg, error) {
+	l, err := c.leg(t, t.Desk.Address+"/"+name, text)
+	if err != nil {
+		return nil, err
+	}
+	l.verbatim = true
+	if err := l.drive(ctx, func() bool { return done(l) }); err != nil {
+		return nil, err
+	}
+	if l.Outcome == nil {
+		return l, l.finish(Outcome{Ending: Replied})
+	}
+	return l, l.Outcome.Err(t.Agent.Name)
+}
+
+// submitted reports whether the text has left the input box.
+func (l *leg) submitted() bool {
+	return l.arrived() || l.entered && l.view.Reading.Dialog == nil && !l.courier.Unsent(l.view) && l.Parcel.Phase(l.view) == mux.Entered
+}

@@ -1,0 +1,106 @@
+// Package agent launches a run's agents, hears their hooks and takes turns with
+// them. It is the same for every agent program.
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Spec is an agent as a flow wants it.
+type Spec struct {
+	Name     string            `json:"name"` // unique in the run
+	Use      string            `json:"use,omitempty"`
+	Command  []string          `json:"command,omitempty"`
+	Pane     string            `json:"pane,omitempty"` // a target to adopt
+	Args     []string          `json:"args,omitempty"`
+	Env      map[string]string `json:"env,omitempty"`
+	Dir      string            `json:"dir"`
+	Model    string            `json:"model,omitempty"`
+	Ready    string            `json:"ready,omitempty"`
+	Busy     string            `json:"busy,omitempty"`
+	Readonly bool              `json:"readonly,omitempty"`
+	Policy   approve.Policy    `json:"policy"`
+}
+
+// Record is an agent as it runs. It holds all that a hook needs with no runner alive.
+type Record struct {
+	Name       string         `json:"name"`
+	Program    string         `json:"program"`
+	Token      string         `json:"token"` // names one launch
+	Socket     string         `json:"socket"`
+	Pane       tmux.Ref       `json:"pane"` // zero until the launch is seen to have happened
+	Launched   time.Time      `json:"launched"`
+	Adopted    bool           `json:"adopted,omitempty"`
+	Shell      bool           `json:"shell,omitempty"` // it is meant to be a shell
+	Policy     approve.Policy `json:"policy"`
+	Scope      approve.Scope  `json:"scope"`
+	Session    string         `json:"session,omitempty"`
+	Transcript string         `json:"transcript,omitempty"`
+	Memory     string         `json:"memory"` // changes whenever the agent starts with no knowledge of earlier turns
+
+	Hooked  bool              `json:"hooked,omitempty"`  // a hook has run
+	Prompts bool              `json:"prompts,omitempty"` // a hook has reported a prompt
+	Turned  bool              `json:"turned,omitempty"`  // it has been given a prompt
+	Last    program.EventKind `json:"last,omitempty"`
+	Cut     bool              `json:"cut,omitempty"`  // its last turn was interrupted, and it has not said so itself
+	Rest    string            `json:"rest,omitempty"` // what stood before the cursor when it took its first prompt
+	Ended   bool              `json:"ended,omitempty"`
+	Dialog  dialog            `json:"dialog,omitzero"`
+}
+
+// Event is a program's event as the run's file keeps it.
+type Event struct {
+	program.Event
+	Seq     uint64    `json:"seq"`
+	Time    time.Time `json:"time"`
+	Settled bool      `json:"settled,omitempty"` // of a Permission: the hook allowed or denied it
+}
+
+const (
+	records state.Table[Record]          = "agents"  // by name
+	grants  state.Table[approve.Request] = "granted" // what a person allowed for the whole run
+)
+
+func eventsOf(name string) state.Table[Event] { return state.Table[Event]("events/" + name) }
+
+// Records lists a run's agents.
+func Records(run *state.Run) ([]Record, error) { return records.List(run.File, "") }
+
+func (r Record) program() program.Program {
+	if p, ok := program.Named(r.Program); ok {
+		return p
+	}
+	return mux.Custom()
+}
+
+// stateAfter gives what an agent is doing after an event.
+func stateAfter(kind program.EventKind) program.State {
+	switch kind {
+	case program.Prompt, program.Working:
+		return program.Active
+	case program.Permission, program.Question:
+		return program.Waiting
+	case program.Ready, program.Reply, program.Failed, program.Limited, program.Interrupted:
+		return program.Idle
+	default:
+		return program.Unknown
+	}
+}
+
+// digest gives a short name for any texts.
+func digest(texts ...string) string {
+	hash := sha256.New()
+	for _, text := range texts {
+		hash.Write([]byte(text))
+		hash.Write([]byte{0})
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}

@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Standing is how one of a run's agents is doing now.
+type Standing struct {
+	Name    string `json:"name"`
+	Pane    string `json:"pane"`
+	PID     int    `json:"pid"`
+	State   string `json:"state"` // idle, active, waiting, gone or unknown
+	Program string `json:"program"`
+
+	Socket string `json:"-"`
+}
+
+// Standings looks at each agent of a run that has been started.
+func Standings(run *state.Run) ([]Standing, error) {
+	all, err := Records(run)
+	type answer struct {
+		panes []tmux.Pane
+		err   error
+	}
+	servers := map[string]answer{}
+	standings := []Standing{}
+	for _, r := range all {
+		client := tmux.Client{Socket: r.Socket}
+		a, asked := servers[r.Socket]
+		if !asked {
+			a.panes, a.err = client.Panes()
+			servers[r.Socket] = a
+		}
+		s := Standing{Name: r.Name, Pane: r.Pane.ID, PID: r.Pane.PID, State: "unknown", Program: r.Program, Socket: r.Socket}
+		i := slices.IndexFunc(a.panes, func(p tmux.Pane) bool { return p.Ref() == r.Pane && !p.Dead })
+		switch {
+		case i >= 0:
+			doing := mux.StateOf(a.panes[i]).State
+			if doing == program.Unknown && mux.Known(r.program()) {
+				v, _ := r.view(mux.At(run.Home, r.Socket))
+				doing = v.Reading.State
+			}
+			s.State = cmp.Or(string(doing), s.State)
+		case r.Pane.ID != "" && (a.err == nil || tmux.Gone(a.err)):
+			s.State = "gone"
+		}
+		standings = append(standings, s)
+	}
+	return standings, err
+}
+
+// Choose finds a run's live agent by its name, or with "" the one that most needs looking at.
+func Choose(run *state.Run, name string) (Standing, error) {
+	all, err := Standings(run)
+	if err != nil {
+		return Standing{}, err
+	}
+	all = slices.DeleteFunc(all, func(s Standing) bool { return s.State == "gone" || s.Pane == "" })
+	urgency := func(s Standing) int { return slices.Index([]string{"active", "waiting"}, s.State) }
+	slices.SortStableFunc(all, func(a, b Standing) int { return urgency(b) - urgency(a) })
+	var names []string
+	for _, s := range all {
+		if name == "" || s.Name == name {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	if len(names) == 0 {
+		return Standing{}, fmt.Errorf("%s has no agent running", run.ID)
+	}
+	return Standing{}, fmt.Errorf("%s has no agent %q running; it has: %s", run.ID, name, strings.Join(names, ", "))
+}

@@ -1,0 +1,38 @@
+package mux
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// CleanEnv gives the environment for a new server: the caller's, less what ties
+// it to the pane, run or agent that it is in, and with a UTF-8 locale.
+func CleanEnv(env []string) []string {
+	tied := []string{
+		"TMUX", "TMUX_PANE", "RKFLOW_RUN", "RKFLOW_AGENT", "RKFLOW_TOKEN", "RKFLOW_TMUX_GUARD", "RK_TMUX_GUARD",
+		"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", // with these Claude Code takes itself for a nested one
+	}
+	values := map[string]string{}
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+		return slices.Contains(tied, name)
+	})
+	if values["PATH"] == "" {
+		env = append(env, "PATH=/usr/local/bin:/usr/bin:/bin")
+	}
+	locale := strings.ToLower(cmp.Or(values["LC_ALL"], values["LC_CTYPE"], values["LANG"]))
+	if !strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") {
+		name, utf8 := "LC_CTYPE", "C.UTF-8"
+		if values["LC_ALL"] != "" {
+			name = "LC_ALL"
+		}
+		if runtime.GOOS == "darwin" {
+			utf8 = "en_US.UTF-8"
+		}
+		env = append(env, name+"="+utf8)
+	}
+	return env
+}

@@ -1,0 +1,23 @@
+package screen
+
+import (
+	"slices"
+	"strings"
+)
+
+// Holds reports whether what an input box shows is a text, its end, or a chip
+// that stands for it, with nothing typed after it.
+func Holds(draft, text string) bool {
+	shown := flatten([]string{draft})
+	return shown.text != "" && (strings.HasSuffix(squash(text), shown.text) || slices.Contains(shown.chips(), len(shown.text)))
+}
+
+// AtCursor reports whether a text, or a chip, is the last thing drawn down to the cursor's row.
+func AtCursor(s Screen, text string) bool {
+	lines := squashedLines(text)
+	if len(lines) == 0 || s.CursorY >= len(s.Lines) {
+		return false
+	}
+	shown := flatten(s.Lines[:s.CursorY+1])
+	return strings.HasSuffix(shown.text, tail(lines[len(lines)-1], needleLen)) || slices.Contains(shown.chips(), len(shown.text))
+}

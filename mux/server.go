@@ -1,0 +1,174 @@
+// Package mux holds the verbs over tmux panes. A flow's step, a mux subcommand
+// and an MCP tool all call the same ones.
+package mux
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+)
+
+// Marks on a server, shared with HexoKit.
+const (
+	ephemeralOption = "@rk_srv_ephemeral"
+	protectedOption = "@rk_srv_protected"
+)
+
+// HistoryLimit is how many rows a pane keeps above its screen, on a server that rkflow made.
+const HistoryLimit = 20000
+
+// Server is a tmux server, and the state folder that keeps rkflow's records of it.
+type Server struct {
+	Tmux tmux.Client
+	Home state.Home
+}
+
+// At is the server on a socket.
+func At(home state.Home, socket string) Server { return Server{tmux.Client{Socket: socket}, home} }
+
+// Token gives a random word that is safe in a tmux format, a file name and a shell.
+func Token() string { return strings.ToLower(rand.Text()[:16]) }
+
+// ErrStranger means that the socket is held by a server other than the one meant.
+var ErrStranger = errors.New("another tmux server is running there")
+
+// Verify checks that the server is running, and is the one that has the nonce.
+func (s Server) Verify(nonce string) error {
+	// A server answers before it has read its options, if another client started it.
+	for range 5 {
+		values, err := s.Tmux.Options(tmux.NonceOption)
+		if err != nil || values[0] == nonce {
+			return err
+		}
+		if values[0] != "" {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return fmt.Errorf("%s: %w", s.Tmux.Name(), ErrStranger)
+}
+
+// Create records a server in the ledger, and then starts it with no session. If
+// it is running already there is nothing to do.
+func (s Server) Create(record state.Server, options ...tmux.Command) error {
+	if err := s.Tmux.CheckSocket(); err != nil {
+		return err
+	}
+	if err := s.Verify(record.Nonce); !errors.Is(err, tmux.ErrNoServer) {
+		return err
+	}
+	record.Name, record.Socket, record.Created = s.Tmux.Name(), s.Tmux.Socket, time.Now()
+	if err := state.Ledger.Write(s.Home.Shared(), record.Socket, record); err != nil {
+		return err
+	}
+	setup := []tmux.Command{
+		tmux.SetServer(tmux.NonceOption, record.Nonce),
+		tmux.SetServer("exit-empty", "off"),
+		tmux.SetServer("escape-time", "10"),
+		{"set-option", "-g", "history-limit", strconv.Itoa(HistoryLimit)},
+	}
+	if record.Ephemeral {
+		setup = append(setup, tmux.SetServer(ephemeralOption, "1"))
+	}
+	dir, _ := os.UserHomeDir()
+	if _, err := os.Stat(dir); err != nil {
+		dir = "/"
+	}
+	birth := tmux.Birth{Setup: slices.Concat(setup, tmux.Instrument(), options), Env: CleanEnv(os.Environ()), Dir: dir}
+	if err := s.Tmux.Start(birth); err != nil {
+		return err
+	}
+	return s.Verify(record.Nonce)
+}
+
+// Destroy ends the server that has the nonce, with all that runs in its panes,
+// and takes it off the ledger. A stranger on its socket is left alone.
+func (s Server) Destroy(nonce string) error {
+	err := s.Verify(nonce)
+	if err == nil {
+		err = s.kill(tmux.Equal("#{"+tmux.NonceOption+"}", nonce))
+	}
+	switch {
+	case err == nil, errors.Is(err, tmux.ErrNoServer):
+		s.Tmux.Unlink()
+	case !errors.Is(err, ErrStranger):
+		return err
+	}
+	return s.Home.Shared().Update(func(tx *state.Tx) error {
+		if record, _ := state.Ledger.Get(tx, s.Tmux.Socket); record.Nonce == nonce {
+			state.Ledger.Delete(tx, s.Tmux.Socket)
+		}
+		return nil
+	})
+}
+
+// kill ends the server if a condition holds inside it, and waits until it is gone.
+func (s Server) kill(condition string) error {
+	panes, err := s.Tmux.Panes()
+	if err != nil {
+		return err
+	}
+	doomed := descendants(panes...)
+	if err := s.Tmux.Do(tmux.If(condition, tmux.Command{"kill-server"})); err != nil && !errors.Is(err, tmux.ErrNoAnswer) {
+		return err
+	}
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		if _, err := s.Tmux.Options("pid"); errors.Is(err, tmux.ErrNoServer) {
+			proc.End(doomed)
+			return nil
+		}
+	}
+	return fmt.Errorf("the tmux server %s does not exit", s.Tmux.Name())
+}
+
+// descendants lists the processes of panes. An agent's tools run in sessions of
+// their own, which the hang-up of its pane does not reach.
+func descendants(panes ...tmux.Pane) []int {
+	table := proc.Snapshot()
+	var pids []int
+	for _, pane := range panes {
+		if !pane.Dead {
+			pids = append(pids, table.Below(pane.PID)...)
+		}
+	}
+	return pids
+}
+
+// Remove closes a pane and ends all that runs in it, unless it is another pane by now.
+func (s Server) Remove(ref tmux.Ref) error {
+	look, err := s.Tmux.Look(ref.ID)
+	if err == nil && look.Ref() == ref {
+		doomed := descendants(look.Pane)
+		var removed bool
+		if removed, err = s.Tmux.Guarded(ref.Guard(), tmux.Command{"kill-pane", "-t", ref.ID}); removed {
+			proc.End(doomed)
+		}
+	}
+	if tmux.Gone(err) {
+		return nil
+	}
+	return err
+}
+
+// MarkEphemeral leaves a server for `mux reap --ephemeral` to remove.
+func (s Server) MarkEphemeral(nonce string) error {
+	if err := s.Verify(nonce); errors.Is(err, tmux.ErrNoServer) || errors.Is(err, ErrStranger) {
+		return s.Destroy(nonce)
+	} else if err != nil {
+		return err
+	}
+	if err := s.Tmux.Do(tmux.SetServer(ephemeralOption, "1")); err != nil {
+		return err
+	}
+	_, err := state.Ledger.Change(s.Home.Shared(), s.Tmux.Socket, func(r *state.Server) { r.Ephemeral = true })
+	return err
+}

@@ -1,0 +1,68 @@
+package tmux
+
+import "errors"
+
+// Place is a pane with where it is. It costs more to read than a Pane.
+type Place struct {
+	Pane
+	Session      string
+	SessionID    string
+	WindowID     string
+	WindowIndex  int
+	WindowName   string
+	WindowActive bool
+	Layout       string
+	Index        int
+	Active       bool
+	Dir          string
+	StartCommand string
+}
+
+func (p *Place) columns() []Column {
+	return append(p.Pane.columns(), []Column{
+		{"#{session_name}", &p.Session}, {"#{session_id}", &p.SessionID},
+		{"#{window_id}", &p.WindowID}, {"#{window_index}", &p.WindowIndex}, {"#{window_name}", &p.WindowName},
+		{"#{window_active}", &p.WindowActive}, {"#{window_layout}", &p.Layout},
+		{"#{pane_index}", &p.Index}, {"#{pane_active}", &p.Active},
+		{"#{pane_current_path}", &p.Dir}, {"#{pane_start_command}", &p.StartCommand},
+	}...)
+}
+
+// Places lists every pane, once for each session that holds it.
+func (c Client) Places() ([]Place, error) {
+	q := NewQuery((*Place).columns)
+	out, err := c.Run(Command{"list-panes", "-a", "-F", q.Format()})
+	if errors.Is(err, ErrNoTarget) {
+		return nil, nil
+	}
+	rows, _ := q.Rows(out)
+	return rows, err
+}
+
+// Window is a window to open.
+type Window struct {
+	Session string // made if it does not exist
+	Name    string
+	Argv    []string // at least two words, or tmux would hand it to a shell
+}
+
+// Open opens a window.
+func (c Client) Open(w Window) (Place, error) {
+	session := "=" + w.Session + ":"
+	create := Command{"new-window", "-t", session}
+	if _, err := c.Run(Command{"has-session", "-t", session}); errors.Is(err, ErrNoTarget) {
+		create = Command{"new-session", "-s", Literal(w.Session)}
+	} else if err != nil {
+		return Place{}, err
+	}
+	q := NewQuery((*Place).columns)
+	create = append(create, "-d", "-n", Literal(w.Name), "-P", "-F", q.Format(), "--")
+	out, err := c.effect(call{list: []Command{append(create, w.Argv...)}})
+	if rows, _ := q.Rows(out); len(rows) == 1 {
+		return rows[0], nil
+	}
+	if err == nil {
+		err = ErrNoAnswer
+	}
+	return Place{}, err
+}

@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/workflow"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+type askOptions struct {
+	Agent      string              `flow:"ask,agent,required" doc:"The agent to ask"`
+	Prompt     string              `flow:"prompt,oneof=prompt" doc:"What to say"`
+	PromptFile string              `flow:"prompt_file,file,oneof=prompt" doc:"A file that holds the prompt, relative to the flow's"`
+	Verdict    []string            `flow:"verdict,words=verdict" doc:"The words that the reply's last line must choose from"`
+	Schema     workflow.JSONSchema `flow:"schema" doc:"A JSON Schema that the reply's JSON must fit"`
+	Fresh      bool                `flow:"fresh" doc:"Start a new conversation first"`
+}
+
+type askResult struct {
+	Reply   string `json:"reply" doc:"What the agent said last"`
+	Verdict string `json:"verdict" doc:"The word that it chose"`
+	Data    any    `json:"data" doc:"Its JSON, with schema"`
+	Tokens  int    `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
+}
+
+func (w *World) ask() engine.Step {
+	return engine.Define("ask", "Gives an agent a prompt, sees to its dialogs, and waits for its reply.",
+		func(ctx context.Context, c *engine.Call, o askOptions) (result askResult, err error) {
+			spec, release, err := w.use(ctx, c, o.Agent)
+			if err != nil {
+				return result, err
+			}
+			defer release()
+			err = w.readonly(ctx, c, spec, func() error {
+				result, err = w.converse(ctx, c, spec, o)
+				return err
+			})
+			return result, err
+		})
+}
+
+// converse asks, and asks once more if the reply is not in the form that the step wants.
+func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o askOptions) (result askResult, err error) {
+	want := form{o.Verdict, o.Schema}
+	turn := func(prompt string, first bool) (agent.Outcome, error) {
+		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {
+			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), Desk: at.desk}
+			if first {
+				t.Prompt, t.Form, t.Fresh, t.Earlier = o.Prompt+o.PromptFile, want.instruction(), o.Fresh, c.Earlier()
+			}
+			return w.Crew.Ask(ctx, t)
+		})
+		if err == nil {
+			err = out.Err(o.Agent)
+		}
+		return out, err
+	}
+
+	out, err := turn(o.Prompt+o.PromptFile+want.instruction(), true)
+	if err != nil {
+		return result, err
+	}
+	result = askResult{Reply: out.Text, Tokens: out.Tokens}
+	problem := want.read(out.Text, &result)
+	if problem == nil {
+		return result, nil
+	}
+	if out, err = turn(fmt.Sprintf("Your reply could not be used: %v.%s", problem, want.instruction()), false); err != nil {
+		return result, err
+	}
+	// The second reply is often the bare verdict, and the findings are in the first.
+	if result.Tokens = out.Tokens; result.Reply != "" {
+		result.Reply += "\n\n"
+	}
+	result.Reply += out.Text
+	if problem := want.read(out.Text, &result); problem != nil {
+		return result, fmt.Errorf("%s was asked twice, and %w", o.Agent, problem)
+	}
+	return result, nil
+}

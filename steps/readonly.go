@@ -1,0 +1,45 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+// readonly runs an agent's turns, and shows a person any files that changed
+// during those of a read-only one: its own settings may allow what the policy never sees.
+func (w *World) readonly(ctx context.Context, c *engine.Call, spec agent.Spec, turns func() error) error {
+	if !spec.Readonly {
+		return turns()
+	}
+	before, err := effect(ctx, w, c, Request{Kind: "files"}, func(context.Context, site) (git.Fingerprint, error) {
+		return git.Take(spec.Dir)
+	})
+	if err != nil {
+		return err
+	}
+	if err := turns(); err != nil {
+		return err
+	}
+	changed, err := effect(ctx, w, c, Request{Kind: "files"}, func(context.Context, site) ([]string, error) {
+		after, err := git.Take(spec.Dir)
+		return before.Changed(after), err
+	})
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	files := strings.Join(changed[:min(len(changed), 50)], "\n")
+	answer, err := w.question(ctx, c, state.Question{
+		Kind: state.Plain, Agent: spec.Name, Choices: []string{"continue", "stop"},
+		Text: fmt.Sprintf("%s is read-only, but files changed during its turn (%d). Go on with them as they are now, or fail the step?\n%s", spec.Name, len(changed), files),
+	})
+	if err == nil && answer.Text == "stop" {
+		err = fmt.Errorf("%s is read-only, but files changed during its turn:\n%s", spec.Name, files)
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+// Package steps holds the steps that act on the world, a file for each: its
+// options, its result and its effect. The control steps are the engine's own.
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"syscall"
+
+	"github.com/rkflow/rkflow/internal/desk"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+// World is what steps act on.
+type World struct {
+	Crew *agent.Crew
+
+	// Agent, if set, has the last word on how an agent is started.
+	Agent func(role string, spec *agent.Spec)
+
+	// Double, if set, takes the place of every effect, and gives its result as JSON.
+	Double func(ctx context.Context, c *engine.Call, r Request) (json.RawMessage, error)
+}
+
+// Request describes an effect to a World's Double.
+type Request struct {
+	Kind  string // the verb; or "files" or "question" for what a step does on the side
+	Agent string // its name in its flow
+	Text  string // the prompt, command, question or message
+}
+
+// All lists the steps. With a nil World they can be checked and described, not run.
+func All(w *World) []engine.Step {
+	return []engine.Step{
+		w.ask(), w.run(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
+	}
+}
+
+// effect does something to the world once, however often its step is walked.
+func effect[T any](ctx context.Context, w *World, c *engine.Call, r Request, do func(context.Context, site) (T, error)) (T, error) {
+	return engine.Do(ctx, c, func(e engine.Effect) (result T, err error) {
+		if w.Double != nil {
+			data, err := w.Double(ctx, c, r)
+			if data != nil {
+				err = errors.Join(err, json.Unmarshal(data, &result))
+			}
+			return result, err
+		}
+		ctx, stop := leaving(ctx)
+		defer stop()
+		d := &desk.Desk{Run: w.Crew.Run, Bell: w.Crew.Bell, Clock: c, Step: c.Path(), Address: e.Address, Resumed: e.Resumed}
+		result, err = do(ctx, site{e, d})
+		return result, blame(err)
+	})
+}
+
+// site is where an effect takes place.
+type site struct {
+	engine.Effect
+	desk *desk.Desk
+}
+
+// leaving gives a context whose cause is agent.ErrLeft where the engine's is ErrAbandoned.
+func leaving(ctx context.Context) (context.Context, func()) {
+	inner, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	end := func() {
+		cause := context.Cause(ctx)
+		if errors.Is(cause, engine.ErrAbandoned) {
+			cause = errors.Join(cause, agent.ErrLeft)
+		}
+		cancel(cause)
+	}
+	if ctx.Err() != nil {
+		end()
+	}
+	unhook := context.AfterFunc(ctx, end)
+	return inner, func() { unhook(); cancel(nil) }
+}
+
+// blame keeps a fault of the machine from counting as a failure of the step.
+func blame(err error) error {
+	for _, fault := range []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, syscall.ENOSPC, syscall.EROFS} {
+		if errors.Is(err, fault) {
+			return engine.Abort(err)
+		}
+	}
+	if errors.As(err, new(*state.Error)) {
+		return engine.Abort(err)
+	}
+	return err
+}
+
+// spec gives how an agent of a step is started.
+func (w *World) spec(ref engine.AgentRef) agent.Spec {
+	a := ref.Config
+	spec := agent.Spec{
+		Name: ref.Name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
+		Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, Policy: a.Approve,
+	}
+	if w.Agent != nil {
+		w.Agent(ref.Role, &spec)
+	}
+	return spec
+}
+
+// use gives a step its agent, once the steps beside it are done with that.
+func (w *World) use(ctx context.Context, c *engine.Call, name string) (_ agent.Spec, release func(), _ error) {
+	ref, err := c.Agent(name)
+	if err != nil {
+		return agent.Spec{}, nil, err
+	}
+	release, err = c.Use(ctx, ref)
+	return w.spec(ref), release, err
+}
+
+// question asks a person something on a step's behalf.
+func (w *World) question(ctx context.Context, c *engine.Call, q state.Question) (state.Answer, error) {
+	return effect(ctx, w, c, Request{Kind: "question", Text: q.Text}, func(ctx context.Context, at site) (state.Answer, error) {
+		return at.desk.Wait(ctx, "", q)
+	})
+}
+
+type nothing struct{}
