@@ -27,9 +27,11 @@ func Echoed(before, after Screen, text string) bool {
 		case len(now) > len(old):
 			return true
 		}
-		// An old copy may have gone as the new one came.
-		y := after.CursorY
-		if is.count(now, y-below, y) > was.count(old, before.CursorY-below, before.CursorY) && redrawn(before, after, y) {
+		// An old copy may have gone as the new one came: off the top, or in a placeholder.
+		gained := func(old, now []int) bool {
+			return is.count(now, after.CursorY-below, after.CursorY) > was.count(old, before.CursorY-below, before.CursorY)
+		}
+		if (gained(old, now) || gained(was.typed(old, -1), is.typed(now, -1))) && redrawn(before, after, after.CursorY) {
 			return true
 		}
 		return typedOnLastRow(was, is, old, now)
@@ -59,7 +61,7 @@ func (f flat) count(ends []int, top, bottom int) int {
 
 // typed keeps the copies that end a row or are on the cursor's.
 func (f flat) typed(ends []int, cursor int) []int {
-	return slices.DeleteFunc(ends, func(end int) bool { return !f.endsRow(end) && f.row(end-1) != cursor })
+	return slices.DeleteFunc(slices.Clone(ends), func(end int) bool { return !f.endsRow(end) && f.row(end-1) != cursor })
 }
 
 // redrawn tells a changed screen from a cursor that only passes an old copy.

@@ -57,6 +57,7 @@ func TestEchoed(t *testing.T) {
 		{"the old copy scrolls off", "> hello\nhi\n> ▮", "hi\n\n> hello▮", "hello", true},
 		{"the same, with no cursor", "> hello\nhi\n>", "hi\n\n> hello", "hello", true},
 		{"the screen is cleared", "> hello\nhi\n> ▮", "> hello▮\n\n\n", "hello", true},
+		{"in the placeholder", "> ▮Try \"fix it\"\nfooter", "> fix it▮\nfooter", "fix it", true},
 		{"a clock", "10:00 up\n> ▮", "10:01 up\n> ▮", "1", false},
 		{"one letter", "Go? y/n ▮", "Go? y/n y▮", "y", true},
 	} {
