@@ -57,6 +57,7 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 	set.read(&f, s)
 
 	var out outcome
+	var ended time.Time
 	for number, failures := 1, 0; ; number++ {
 		a := &attempt{frame: f, settings: set, step: s, path: path, number: number, result: s.Unrun()}
 		a.key = stepKey + a.name()
@@ -67,15 +68,15 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 		}
 		if !a.record.exists() {
 			if failures > 0 {
-				w.sleep(ctx, time.Until(w.store.get(out.causes[0]).End.Time.Add(set.delay)))
+				w.sleep(ctx, time.Until(ended.Add(set.delay)))
 			}
 			if !w.admit(ctx, f) {
 				return outcome{failure: stopped(ctx).failure, causes: out.causes, found: out.found}
 			}
 		}
 		a.caught = f.caught || !set.check || failures < set.retries
-		out = w.attempt(ctx, a)
-		if out.failure == nil || out.stopped() || w.base.Err() != nil && w.trace == nil {
+		out, ended = w.attempt(ctx, a)
+		if out.failure == nil || out.stopped() {
 			return out
 		}
 		if failures++; failures > set.retries && !w.store.get(stepKey+attemptName(path, number+1)).exists() {
@@ -150,8 +151,8 @@ func (w *walk) checkpoint(ctx context.Context, f frame) {
 	}
 }
 
-// attempt carries an attempt out or replays it, and publishes its result.
-func (w *walk) attempt(ctx context.Context, a *attempt) outcome {
+// attempt carries an attempt out or replays it, publishes its result, and says when it ended.
+func (w *walk) attempt(ctx context.Context, a *attempt) (outcome, time.Time) {
 	s := a.step
 	started := Event{}
 	if a.record.End == nil {
@@ -186,7 +187,7 @@ func (w *walk) attempt(ctx context.Context, a *attempt) outcome {
 	if s.IsEffect() {
 		out.found = findingOf(s, a.result)
 	}
-	return end.outcome(a.key, out.found)
+	return end.outcome(a.key, out.found), end.Time
 }
 
 func (a *attempt) publish(w *walk, end *ending) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -30,15 +29,12 @@ func Compatible(old *workflow.Flow, edited Config) error {
 	if err != nil {
 		return err
 	}
-	keys := slices.SortedFunc(maps.Keys(was.visits), func(a, b string) int {
-		return cmp.Or(was.store.get(a).Started.Compare(was.store.get(b).Started), cmp.Compare(a, b))
-	})
-	for _, key := range keys {
+	for _, key := range was.order {
 		if why := was.differs(key, is); why != "" {
 			return fmt.Errorf("the edit does not fit this run: %s %s; undo that change, or start a new run", was.visits[key].path, why)
 		}
 	}
-	for _, key := range keys {
+	for _, key := range was.order {
 		if was.endings[key] != is.endings[key] {
 			return fmt.Errorf("the edit does not fit this run: %s has ended, and would not end in the same way; undo that change, or start a new run", was.visits[key].path)
 		}
@@ -51,11 +47,11 @@ func Compatible(old *workflow.Flow, edited Config) error {
 
 // trace is what a replay without effects has reached. Its methods do nothing on nil.
 type trace struct {
-	flow  *workflow.Flow
-	store *store
+	flow *workflow.Flow
 
 	mu      sync.Mutex
 	visits  map[string]visit
+	order   []string                // the keys of visits, as they were reached
 	endings map[string]string       // how each thing that has ended came out this time
 	failed  map[*workflow.Step]bool // those with a void attempt
 }
@@ -78,7 +74,7 @@ func rehearse(cfg Config) (*trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.trace = &trace{flow: cfg.Flow, store: s, visits: map[string]visit{}, endings: map[string]string{}, failed: map[*workflow.Step]bool{}}
+	w.trace = &trace{flow: cfg.Flow, visits: map[string]visit{}, endings: map[string]string{}, failed: map[*workflow.Step]bool{}}
 	w.top(ctx)
 	return w.trace, s.flush()
 }
@@ -91,12 +87,16 @@ func (t *trace) change(change func()) {
 	}
 }
 
-func (t *trace) visit(key string, v visit) { t.change(func() { t.visits[key] = v }) }
+func (t *trace) visit(key string, v visit) {
+	t.change(func() { t.visits[key], t.order = v, append(t.order, key) })
+}
 
 func (t *trace) voided(s *workflow.Step) { t.change(func() { t.failed[s] = true }) }
 
 func (t *trace) item(key, path string, item any) {
-	t.change(func() { t.visits[key] = visit{path: path, detail: workflow.AsText(item)} })
+	if t != nil {
+		t.visit(key, visit{path: path, detail: workflow.AsText(item)})
+	}
 }
 
 func (t *trace) attempt(a *attempt) {
@@ -105,7 +105,7 @@ func (t *trace) attempt(a *attempt) {
 		if call := a.step.Call; call != nil {
 			v.detail = fmt.Sprint(call.Flow.Name, call.Agents)
 		}
-		t.visits[a.key] = v
+		t.visits[a.key], t.order = v, append(t.order, a.key)
 	})
 }
 

@@ -106,7 +106,7 @@ func (w *walk) flow(ctx context.Context, f frame, inputs workflow.Inputs) (map[s
 			return failed(f.parent, err)
 		}
 		out := w.list(ctx, f, f.flow.Steps)
-		if f.prefix == "" && w.live.Err() != nil {
+		if f.prefix == "" && w.trace == nil && w.live.Err() != nil {
 			out.failure = stopped(w.live).failure
 		}
 		return out
