@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func (c *Command) Fill(scope Scope) (Shell, error) {
 
 func (s slot) check(text string) (string, error) {
 	if strings.Contains(text, "\x00") {
-		return "", fmt.Errorf("holds a NUL character, which a shell cannot take; pass it as stdin")
+		return "", errors.New("holds a NUL character, which a shell cannot take; pass it as stdin")
 	}
 	if s != arithmeticSlot {
 		return text, nil
@@ -118,24 +119,20 @@ func (s slot) show(text string) string {
 // prelude assigns the variables. It shares the command's first line, so that
 // the shell's messages have the right line numbers.
 type prelude struct {
-	assignments strings.Builder
-	count       int
-	newline     bool
+	strings.Builder
+	count int
 }
 
+// assign keeps any value in one pair of quotes, since bash takes quadratic time
+// over a word of many parts. The full stop keeps final newlines from being dropped.
 func (p *prelude) assign(text string) (name string) {
 	name = variable(p.count)
 	p.count++
-	p.newline = p.newline || strings.Contains(text, "\n")
-	text = strings.ReplaceAll(text, "'", `'\''`)
-	text = strings.ReplaceAll(text, "\n", `'"$rkflow_nl"'`)
-	p.assignments.WriteString(name + "='" + text + "'; ")
-	return name
-}
-
-func (p *prelude) String() string {
-	if p.newline {
-		return `rkflow_nl=$(printf '\n.'); rkflow_nl=${rkflow_nl%.}; ` + p.assignments.String()
+	if !strings.ContainsAny(text, "'\n") {
+		p.WriteString(name + "='" + text + "'; ")
+		return name
 	}
-	return p.assignments.String()
+	text = strings.NewReplacer(`\`, `\\`, "'", `\0047`, "\n", `\n`).Replace(text)
+	p.WriteString(name + "=$(printf %b. '" + text + "'); " + name + "=${" + name + "%.}; ")
+	return name
 }

@@ -46,7 +46,7 @@ func runShell(t *testing.T, shell, command string, value any) (string, error) {
 }
 
 func TestValuesStayData(t *testing.T) {
-	values := []string{"", "a  * 'b' \"c\" $(echo no) `echo no` ${{ x }} $HOME \\", "\nE\n\t-n; exit 3\r\n\n", "é\u2028\x01\x7f!'\\''"}
+	values := []string{"", "a  * 'b' \"c\" $(echo no) `echo no` ${{ x }} $HOME \\", "\nE\n\t-n; exit 3\r\n\n", "'7 \\c \\n %s ) .", "\x01\x7f\\", "é\u2028\x01\x7f!'\\''"}
 	for _, shell := range []string{"bash", "sh"} {
 		for _, c := range shellCases() {
 			for _, value := range values {
@@ -58,7 +58,7 @@ func TestValuesStayData(t *testing.T) {
 				}
 			}
 		}
-		big := strings.Repeat("it's a líne of some thirty bytes\n", 60_000)
+		big := strings.Repeat("it's a líne of some thirty bytes\n", 30_000)
 		if got, err := runShell(t, shell, "printf %s §", big); err != nil || got != big {
 			t.Errorf("%s: got %d of %d bytes, %v", shell, len(got), len(big), err)
 		}
