@@ -101,8 +101,8 @@ func TestAPersonsAnswerAndDefault(t *testing.T) {
 	r := newRig(t)
 	r.flow(`
 steps:
-  - {id: timed, human: Quick?, choices: [yes, no], default: no, timeout: 50ms}
-  - {id: asked, human: Ship?, choices: [yes, no]}
+  - {id: timed, human: Quick, choices: [yes, no], default: no, timeout: 50ms}
+  - {id: asked, human: Ship, choices: [yes, no]}
 outputs:
   said: ${{ steps.timed.answer }} ${{ steps.asked.answer }} ${{ steps.asked.note }}
 `)

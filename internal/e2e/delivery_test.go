@@ -93,7 +93,7 @@ func TestAProgramsCommandsArriveAsText(t *testing.T) {
 	r := newRig(t)
 	a := r.solo(scripted.Script{Report: scripted.Claude}, "steps:\n  - {ask: a, prompt: '!touch x'}\n  - {ask: a, prompt: /clear}\n")
 	r.run().Want(0)
-	took(t, a, "!touch x", "/clear")
+	took(t, a, "!touch x", "\u2800/clear")
 }
 
 // twoTurns has a person's gate between its turns.

@@ -34,6 +34,9 @@ func (l *leg) await() error {
 			return l.doubt("untaken", takePatience, "its prompt was sent, but it is idle and has no record of it")
 		}
 	}
+	if known && l.deferred() {
+		return l.idle(l.Agent.Name+" has work under way in the background, or is trying again", false)
+	}
 	return l.idle("", false)
 }
 

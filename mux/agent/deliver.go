@@ -123,7 +123,7 @@ func (l *leg) doing() program.State {
 		return told
 	}
 	switch {
-	case l.memory.State != program.Unknown && shown != program.Unknown:
+	case l.memory.State != program.Unknown && (shown != program.Unknown || l.view.Reading.Box):
 		return l.memory.State
 	case shown != program.Idle:
 		return shown

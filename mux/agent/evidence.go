@@ -146,7 +146,7 @@ func (l *leg) recall(now bool) {
 		l.transcript, l.offset = m.Transcript, m.Size
 	}
 	for _, e := range m.Events {
-		l.recalled = append(l.recalled, Event{Event: plain(e), Time: time.Now()})
+		l.recalled = append(l.recalled, Event{Event: e, Time: time.Now()})
 	}
 	if len(m.Events) > 0 {
 		l.written = judge(l.recalled, l.ours)
@@ -184,6 +184,8 @@ func (l *leg) verdict() *Outcome {
 			return nil
 		}
 		return takenOver()
+	case final == nil && l.deferred() && (written.final == nil || written.final.Kind == program.Reply):
+		return nil
 	case final == nil:
 		// Its stop hook comes a little after its transcript, and knows more.
 		if !l.lasted("written", written.final != nil && l.memory.State != program.Active, l.hookGrace()) && !written.over {
@@ -204,6 +206,13 @@ func (l *leg) verdict() *Outcome {
 		}
 	}
 	return outcomeOf(final.Event)
+}
+
+// deferred reports whether the agent has stopped with work in the background,
+// which will wake it. To its transcript and its status that is a reply.
+func (l *leg) deferred() bool {
+	n := len(l.heard)
+	return n > 0 && l.heard[n-1].Kind == program.Working && (l.heard[n-1].Shells || l.heard[n-1].Text != "")
 }
 
 func (l *leg) hookGrace() time.Duration {

@@ -37,7 +37,6 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 			return nil, err
 		}
 	}
-	event = plain(event)
 	event.Text = strings.ToValidUTF8(event.Text, "\uFFFD")
 
 	client, pane := tmux.Ambient(), os.Getenv("TMUX_PANE")
@@ -69,15 +68,6 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 		err = cmp.Or(err, client.Within(hookPatience, set...))
 	}
 	return heard.response, err
-}
-
-// plain takes a stop that only background shells outlast for the reply. Such a
-// shell is as a rule a server, and never ends.
-func plain(e program.Event) program.Event {
-	if e.Shells {
-		e.Kind = program.Reply
-	}
-	return e
 }
 
 func identify(client tmux.Client, pane string) (id Identity) {

@@ -78,7 +78,7 @@ func (l *leg) observeKnown() (*Outcome, error) {
 	case l.lasted("returned", idle && l.arrived() && l.courier.Echoed(l.view), 1500*time.Millisecond):
 		l.returned = true // Esc before the first word puts the prompt back
 		return outcomeOf(program.Event{Kind: program.Interrupted}), l.clearBox()
-	case l.lasted("over", idle && l.arrived() && l.memory.State == program.Idle && l.told.final == nil, 20*time.Second):
+	case l.lasted("over", idle && l.arrived() && l.memory.State == program.Idle && l.told.final == nil && !l.deferred(), 20*time.Second):
 		return &Outcome{Ending: Errored, Text: "it went idle with no reply; its pane ends with:\n" + l.view.Tail(12)}, nil
 	case l.lasted("mute", idle && mute && reading.Draft == "" && l.still(0), stillKnown):
 		return l.readReply(false)
