@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -40,9 +41,9 @@ func app() *cli.App {
 	return &cli.App{
 		Name:  "rkflow",
 		Usage: "run YAML flows over coding agents in tmux panes",
-		Commands: []*cli.Command{
+		Commands: slices.Concat([]*cli.Command{
 			runCommand(), resumeCommand(), statusCommand(), answerCommand(), runsCommand(), logCommand(),
-			attachCommand(), cancelCommand(), demoCommand(), hookCommand(),
-		},
+			attachCommand(), cancelCommand(), demoCommand(), muxCommand(),
+		}, agentCommands()),
 	}
 }
