@@ -17,11 +17,28 @@ import (
 // errand is a command that a run has to see through, at its desk's address.
 type errand struct {
 	desk       *desk.Desk
-	command    job.Command
+	command    command
 	shown      string
 	repeatable bool
 	stall      time.Duration
 }
+
+// command is a way to run a job.
+type command interface {
+	// start starts the job unless it has been started. The channel yields once the job has a result or never will.
+	start(context.Context, job.Job) (<-chan error, error)
+	// stop ends the job, or keeps it from ever starting.
+	stop(job.Job) error
+}
+
+// detached runs a command in a wrapper process, with no terminal.
+type detached job.Command
+
+func (d detached) start(_ context.Context, j job.Job) (<-chan error, error) {
+	return j.Start(job.Command(d))
+}
+
+func (detached) stop(j job.Job) error { return j.Stop() }
 
 // run runs the command or joins it. Each time its fate is unknown and it is to be run again, it is a new job.
 func (e errand) run(ctx context.Context) (runResult, error) {
@@ -42,13 +59,13 @@ func (e errand) run(ctx context.Context) (runResult, error) {
 				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), e.shown),
 			})
 			if err != nil && !errors.Is(err, agent.ErrLeft) {
-				err = errors.Join(err, j.Stop())
+				err = errors.Join(err, e.command.stop(j))
 			}
 			if err != nil || answer.Text == "skip" {
 				return runResult{OutputFile: j.OutputFile()}, err
 			}
 		}
-		if err := j.Stop(); err != nil { // what is left of it must not run beside the next
+		if err := e.command.stop(j); err != nil { // what is left of it must not run beside the next
 			return runResult{}, err
 		}
 	}
@@ -62,17 +79,24 @@ func (e errand) see(ctx context.Context, j job.Job) error {
 	if ctx.Err() != nil {
 		return e.stop(j, context.Cause(ctx))
 	}
-	done, err := j.Start(e.command)
-	if err != nil {
+	joined, leave := context.WithCancel(ctx)
+	defer leave()
+	done, err := e.command.start(joined, j)
+	if err != nil && ctx.Err() != nil {
+		return e.stop(j, context.Cause(ctx))
+	} else if err != nil {
 		return err
 	}
 	rung, unsubscribe := e.desk.Bell.Subscribe(state.Answered)
 	defer unsubscribe()
 	for patient := time.Now(); ; {
 		select {
-		case <-done:
+		case err := <-done:
+			if err != nil && ctx.Err() != nil {
+				return e.stop(j, context.Cause(ctx))
+			}
 			if _, ended, _ := j.Result(); !ended {
-				return nil // a question about its fate may be open
+				return err // a question about its fate may be open
 			}
 			return e.desk.Clear()
 		case <-ctx.Done():
@@ -109,5 +133,5 @@ func (e errand) stop(j job.Job, cause error) error {
 	if errors.Is(cause, agent.ErrLeft) {
 		return cause
 	}
-	return errors.Join(cause, j.Stop(), e.desk.Clear())
+	return errors.Join(cause, e.command.stop(j), e.desk.Clear())
 }

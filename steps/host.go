@@ -13,7 +13,6 @@ import (
 
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/internal/host/git"
-	"github.com/rkflow/rkflow/internal/host/job"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -75,7 +74,7 @@ func (h host) OpenWorktree(ctx context.Context, address string, req engine.Workt
 	if err == nil && req.Setup.Script != "" {
 		d := h.desk(req.Path, address)
 		var result runResult
-		result, err = errand{d, job.Command{Script: req.Setup.Script, Dir: tree.Dir}, req.Setup.Display, false, workflow.DefaultStall}.run(ctx)
+		result, err = errand{d, detached{Script: req.Setup.Script, Dir: tree.Dir}, req.Setup.Display, false, workflow.DefaultStall}.run(ctx)
 		if err = cmp.Or(err, result.err()); err != nil {
 			err = fmt.Errorf("the worktree's setup: %w", err)
 		}

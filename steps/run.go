@@ -13,6 +13,7 @@ import (
 
 type runOptions struct {
 	Command    workflow.Shell    `flow:"run,required" doc:"The command, for bash or else sh"`
+	In         string            `flow:"in,shellagent" doc:"A shell agent, in whose pane to run it"`
 	Dir        string            `flow:"dir" doc:"Where to run it, relative to the run's directory"`
 	Env        map[string]string `flow:"env" doc:"Variables to add to its environment"`
 	Stdin      string            `flow:"stdin" doc:"Its standard input"`
@@ -22,7 +23,7 @@ type runOptions struct {
 type runResult struct {
 	ExitCode   int    `json:"exit_code" doc:"Its exit code; 128 plus the signal if one ended it"`
 	Output     string `json:"output" doc:"Standard output and error together, less the final newline"`
-	Stdout     string `json:"stdout" doc:"Standard output alone"`
+	Stdout     string `json:"stdout" doc:"Standard output alone; empty with in"`
 	Truncated  bool   `json:"truncated" doc:"The output was over 1 MiB, and only its end is here"`
 	OutputFile string `json:"output_file" doc:"A file with the whole output"`
 }
@@ -30,15 +31,24 @@ type runResult struct {
 func (w *World) run() engine.Step {
 	return engine.Define("run", "Runs a shell command, once.",
 		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
-			command := job.Command{Script: o.Command.Script, Dir: o.Dir, Stdin: o.Stdin}
-			if !filepath.IsAbs(o.Dir) {
-				command.Dir = filepath.Join(c.Dir(), o.Dir)
+			plain := job.Command{Script: o.Command.Script, Dir: o.Dir, Stdin: o.Stdin}
+			if !filepath.IsAbs(o.Dir) && (o.In == "" || o.Dir != "") { // a shell has a directory of its own
+				plain.Dir = filepath.Join(c.Dir(), o.Dir)
 			}
 			for name, value := range o.Env {
-				command.Env = append(command.Env, name+"="+value)
+				plain.Env = append(plain.Env, name+"="+value)
 			}
-			result, err := effect(ctx, w, c, Request{Kind: "run", Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
-				return errand{at.desk, command, o.Command.Display, o.Repeatable, c.Stall()}.run(ctx)
+			var way command = detached(plain)
+			if o.In != "" {
+				spec, release, err := w.use(ctx, c, o.In)
+				if err != nil {
+					return runResult{}, err
+				}
+				defer release()
+				way = inShell{w.Crew, spec, plain, o.Command.Display}
+			}
+			result, err := effect(ctx, w, c, Request{Kind: "run", Agent: o.In, Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
+				return errand{at.desk, way, o.Command.Display, o.Repeatable, c.Stall()}.run(ctx)
 			})
 			if err == nil {
 				err = result.err()

@@ -30,6 +30,9 @@ func dispatch(args []string) int {
 			return exitCode(agent.Become(args[1]), false)
 		case "wrap":
 			return exitCode(job.Job(args[1]).Wrap(), false)
+		case "relay":
+			code, err := job.Job(args[1]).Relay(args[len(args)-1])
+			return max(code, exitCode(err, false))
 		case "scripted":
 			return scripted.Main(args[1:])
 		}

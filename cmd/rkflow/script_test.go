@@ -30,9 +30,6 @@ func TestScripts(t *testing.T) {
 			tb := env.T().(testing.TB)
 			rig := testrig.New(tb)
 			rig.Link("rkflow", testrig.Bin(tb))
-			if tmux := rig.Getenv("RKFLOW_TMUX"); tmux != "" {
-				rig.Link("tmux", tmux)
-			}
 			env.Vars = append(rig.Env(), "WORK="+env.WorkDir, "RKFLOW_BIN="+filepath.Join(rig.Tools, "rkflow"), "$=$")
 			return nil
 		},

@@ -59,7 +59,7 @@ func (j Job) Started() bool {
 
 // Start starts the command unless it has been started, and gives a channel that
 // closes when its wrapper is done with it.
-func (j Job) Start(c Command) (<-chan struct{}, error) {
+func (j Job) Start(c Command) (<-chan error, error) {
 	var wrapper io.ReadCloser
 	if !j.Started() {
 		var err error
@@ -67,7 +67,7 @@ func (j Job) Start(c Command) (<-chan struct{}, error) {
 			return nil, err
 		}
 	}
-	done := make(chan struct{})
+	done := make(chan error)
 	go func() {
 		defer close(done)
 		if wrapper != nil {
@@ -145,7 +145,7 @@ func (j Job) Printed() time.Time {
 
 // claim is what the file "started" holds.
 type claim struct {
-	Session int   `json:"session"` // the wrapper's pid; 0 if the job was stopped before it started
+	Session int   `json:"session"` // the wrapper's pid; 0 if a shell runs the job, or it was stopped before it started
 	Boot    int64 `json:"boot"`    // when process 1 started
 }
 

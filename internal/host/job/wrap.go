@@ -22,14 +22,10 @@ func (j Job) Wrap() error {
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	mine, _ := json.Marshal(claim{os.Getpid(), proc.Started(1)})
-	if err := j.put("started", mine, os.Link); errors.Is(err, fs.ErrExist) {
+	if err := j.claim(claim{os.Getpid(), proc.Started(1)}); errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
 		return err
-	}
-	if dir, err := os.Open(string(j)); err == nil { // the claim must outlive a loss of power
-		_ = errors.Join(dir.Sync(), dir.Close())
 	}
 
 	var result Result
@@ -45,6 +41,18 @@ func (j Job) Wrap() error {
 		s.pump(nil) // what it left in the background would die of a closed pipe
 	}
 	return err
+}
+
+// claim marks the job as started, or fails with fs.ErrExist.
+func (j Job) claim(c claim) error {
+	data, _ := json.Marshal(c)
+	if err := j.put("started", data, os.Link); err != nil {
+		return err
+	}
+	if dir, err := os.Open(string(j)); err == nil { // the claim must outlive a loss of power
+		_ = errors.Join(dir.Sync(), dir.Close())
+	}
+	return nil
 }
 
 // session is a command that runs, with its output.
