@@ -21,6 +21,7 @@ func hookCommand() *cli.Command {
 error, with the text on standard input.
 
   echo "$reply" | "$RKFLOW_BIN" hook custom idle`,
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: program.FromSettings, Usage: "the call comes from the settings that 'rkflow setup' changed"}},
 		Action: action(1, 2, hook),
 	}
 }
@@ -38,7 +39,13 @@ func hook(c call) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) { // it would take the agent's keys
 		stdin = strings.NewReader("")
 	}
-	response, err := agent.Hook(p, c.arg(1), stdin)
+	var response []byte
+	var err error
+	if c.Bool(program.FromSettings) {
+		response, err = agent.SettingsHook(p, stdin)
+	} else {
+		response, err = agent.Hook(p, c.arg(1), stdin)
+	}
 	if err != nil {
 		note("rkflow hook: %v", err)
 	}

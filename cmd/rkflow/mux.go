@@ -19,7 +19,7 @@ func muxCommand() *cli.Command {
 
   rkflow mux send %5 "Review this plan" --await
   rkflow mux capture %5 --classify`,
-		Subcommands: slices.Concat(paneCommands(), serverCommands(), bridgeCommands(), shellCommands()),
+		Subcommands: slices.Concat(paneCommands(), serverCommands(), bridgeCommands(), shellCommands(), []*cli.Command{guardCommand()}),
 	}
 }
 

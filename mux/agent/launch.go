@@ -111,7 +111,7 @@ func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
 	if err := errors.Join(records.Write(c.Run.File, r.Name, r), order.write(c.orderPath(r.Token))); err != nil {
 		return r, err
 	}
-	place, err := s.Tmux.Open(tmux.Window{Session: "rkflow", Name: spec.Name, Argv: []string{order.Self, "launch", c.orderPath(r.Token)}})
+	place, err := s.Tmux.Open(tmux.Window{Session: "rkflow", Name: spec.Name, Dir: spec.Dir, Argv: []string{order.Self, "launch", c.orderPath(r.Token)}})
 	if err != nil {
 		return r, err
 	}
@@ -124,6 +124,7 @@ func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
 	if _, err := s.Tmux.Guarded(pane.Guard(), tmux.SetPane(pane.ID, tmux.LabelOption, r.Name)); err != nil {
 		return r, err
 	}
+	_ = s.Remember() // a resume does not depend on the snapshot
 	err := c.Run.Update(func(tx *state.Tx) error {
 		r, _ = records.Get(tx, r.Name)
 		r.Pane = pane
@@ -159,8 +160,10 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	if spec.Use == "shell" && spec.Command == nil {
 		spec.Command = plainShell()
 	}
+	shim := filepath.Join(filepath.Dir(c.orderPath(r.Token)), tmux.ShimFolder)
+	path := strings.Join(append([]string{shim}, filepath.SplitList(spec.getenv("PATH"))...), string(filepath.ListSeparator))
 	command, err := r.program().Launch(program.Launch{
-		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir,
+		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
 		Scratch: filepath.Dir(c.orderPath(r.Token)),
 		Session: cmp.Or(r.Session, newUUID()), Resume: r.Session != "", Getenv: spec.getenv,
 	})
@@ -168,7 +171,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 		return o, err
 	}
 	r.Session = cmp.Or(command.Session, r.Session)
-	o = order{Argv: command.Argv, Dir: spec.Dir, files: command.Files}
+	o = order{Argv: command.Argv, Dir: spec.Dir, files: command.Files, shim: shim}
 	if o.Path, err = spec.lookPath(command.Argv[0]); err != nil {
 		if install := r.program().Traits().Install; install != "" {
 			err = fmt.Errorf("%w; install it with: %s", err, install)
@@ -182,7 +185,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		o.Env = append(o.Env, name+"="+spec.Env[name])
 	}
-	o.Env = append(append(o.Env, command.Env...), "PWD="+spec.Dir, "RKFLOW_BIN="+o.Self, "RKFLOW_TMUX="+binary,
+	o.Env = append(append(o.Env, command.Env...), "PATH="+path, "PWD="+spec.Dir, "RKFLOW_BIN="+o.Self, "RKFLOW_TMUX="+binary,
 		"RKFLOW_HOME="+string(c.Run.Home), "RKFLOW_RUN="+c.Run.ID, "RKFLOW_AGENT="+r.Name, "RKFLOW_TOKEN="+r.Token)
 	return o, err
 }

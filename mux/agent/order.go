@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/tmux"
 )
 
 // order is the process that a pane is to become. It travels by file, because a
@@ -20,11 +21,13 @@ type order struct {
 
 	Self  string `json:"-"`
 	files map[string]string
+	shim  string // the folder for the guard's stand-in for tmux
 }
 
 func (o order) write(path string) error {
 	data, err := json.Marshal(o)
 	err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700))
+	err = errors.Join(err, os.MkdirAll(o.shim, 0o700), os.WriteFile(filepath.Join(o.shim, "tmux"), []byte(tmux.Shim(o.Self)), 0o700))
 	for name, content := range o.files {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(path), name)

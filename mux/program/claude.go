@@ -68,14 +68,21 @@ func (p claude) settings(own, dir string) (string, error) {
 		return "", fmt.Errorf("hooks: %w", err)
 	}
 	ours := `{"hooks":[{"type":"command","command":` + jsonText(hookCommand(p)) + `}]}`
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse",
-		"PostToolUseFailure", "Stop", "StopFailure", "SessionEnd"} {
+	for _, event := range claudeEvents() {
 		if hooks[event], err = appended(hooks[event], ours); err != nil {
 			return "", fmt.Errorf("hooks.%s: %w", event, err)
 		}
 	}
 	settings["hooks"] = json.RawMessage(jsonText(hooks))
 	return jsonText(settings), nil
+}
+
+func claudeEvents() []string {
+	return []string{"SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SessionEnd"}
+}
+
+func (p claude) setup(rkflow string, getenv func(string) string) Setup {
+	return hookSetup(p, rkflow, filepath.Join(claudeHome(getenv), "settings.json"), claudeEvents()...)
 }
 
 func (claude) Respond(v approve.Verdict) []byte { return decision(v) }

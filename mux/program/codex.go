@@ -3,9 +3,11 @@ package program
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -45,15 +47,16 @@ func (p codex) Launch(l Launch) (Command, error) {
 			cmd.Argv = append(cmd.Argv, "--sandbox", "read-only")
 		}
 	}
+	// It runs commands in a login shell, whose profile may reset PATH.
+	if l.Path != "" && !l.sets("shell_environment_policy", "shell_environment_policy.set", "shell_environment_policy.set.PATH") {
+		cmd.Argv = append(cmd.Argv, "-c", "shell_environment_policy.set.PATH="+jsonText(l.Path))
+	}
 	cmd.Argv = slices.Concat(cmd.Argv, p.hooks(), l.model(), l.Args)
 	return cmd, nil
 }
 
-// hooks gives the flags that add rkflow's hooks and trust them, and no others.
-func (p codex) hooks() []string {
-	command := jsonText(hookCommand(p))
-	var flags, trusted []string
-	for _, h := range []codexHook{
+func codexHooks() []codexHook {
+	return []codexHook{
 		{"SessionStart", "session_start", "", 600},
 		{"UserPromptSubmit", "user_prompt_submit", "", 600},
 		{"PreToolUse", "pre_tool_use", "request_user_input", 600},
@@ -63,17 +66,56 @@ func (p codex) hooks() []string {
 		{"Stop", "stop", "", 600},
 		{"Interrupt", "interrupt", "", 1},
 		{"SessionEnd", "session_end", "", 1},
-	} {
-		var inTOML, inJSON string
+	}
+}
+
+// hash is what Codex keeps of the hook once a person has trusted it, as TOML.
+func (h codexHook) hash(command string) string {
+	var matcher string
+	if h.matcher != "" {
+		matcher = fmt.Sprintf(`,"matcher":%q`, h.matcher)
+	}
+	return fmt.Sprintf(`"sha256:%x"`, sha256.Sum256(fmt.Appendf(nil,
+		`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]%s}`, h.key, jsonText(command), h.timeout, matcher)))
+}
+
+// hooks gives the flags that add rkflow's hooks and trust them, and no others.
+func (p codex) hooks() []string {
+	command := hookCommand(p)
+	var flags, trusted []string
+	for _, h := range codexHooks() {
+		var matcher string
 		if h.matcher != "" {
-			inTOML, inJSON = fmt.Sprintf("matcher=%q,", h.matcher), fmt.Sprintf(`,"matcher":%q`, h.matcher)
+			matcher = fmt.Sprintf("matcher=%q,", h.matcher)
 		}
-		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{%shooks=[{type="command",command=%s}]}]`, h.event, inTOML, command))
-		hash := sha256.Sum256(fmt.Appendf(nil,
-			`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]%s}`, h.key, command, h.timeout, inJSON))
-		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, h.key, hash))
+		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{%shooks=[{type="command",command=%s}]}]`, h.event, matcher, jsonText(command)))
+		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash=%s}`, h.key, h.hash(command)))
 	}
 	return append(flags, "-c", "hooks.state={"+strings.Join(trusted, ",")+"}")
+}
+
+func (p codex) setup(rkflow string, getenv func(string) string) Setup {
+	dir := home(getenv, "CODEX_HOME", ".codex")
+	if env(getenv, "CODEX_HOME") != "" { // Codex follows links in this one alone, and trusts a hook by its file's path
+		dir, _ = filepath.Abs(dir)
+		dir = proc.RealPath(dir)
+	}
+	s := hookSetup(p, rkflow, filepath.Join(dir, "hooks.json"))
+	for _, h := range codexHooks() {
+		s.Hooks = append(s.Hooks, SetupHook{h.event, h.matcher})
+	}
+	s.KeyFile = filepath.Join(dir, "config.toml")
+	s.Keys = func(places map[string]int) []SetupKey {
+		keys := []SetupKey{{[]string{"features", "daemon_auto_start"}, "false"}}
+		for _, h := range codexHooks() {
+			name := fmt.Sprintf("%s:%s:%d:0", s.HookFile, h.key, places[h.event])
+			keys = append(keys, SetupKey{[]string{"hooks", "state", name, "trusted_hash"}, h.hash(s.Command)})
+		}
+		return keys
+	}
+	s.Note = "Codex's shared daemon cannot tell panes apart, so this keeps it from starting. A Codex that joins one that " +
+		"is running reports nothing: end it with `codex app-server daemon stop`, or start `codex --no-daemon`."
+	return s
 }
 
 func (p codex) Hook(_ string, payload []byte) (Event, error) {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ func (gemini) Name() string { return "gemini" }
 func (gemini) pkg() string { return "@google/gemini-cli" }
 
 func (p gemini) Traits() Traits {
-	return Traits{Install: install(p), Settle: 150 * time.Millisecond, Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress"}
+	return Traits{Install: install(p), Settle: 150 * time.Millisecond, Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Unhooked: true}
 }
 
 func (p gemini) Launch(l Launch) (Command, error) {
@@ -34,6 +35,11 @@ func (p gemini) Launch(l Launch) (Command, error) {
 	}
 	cmd.Argv = slices.Concat(cmd.Argv, l.model(), l.Args)
 	return cmd, nil
+}
+
+func (p gemini) setup(rkflow string, getenv func(string) string) Setup {
+	return hookSetup(p, rkflow, filepath.Join(geminiHome(getenv), "settings.json"),
+		"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd")
 }
 
 // Hook reads the hooks that a user has added to Gemini CLI's own settings.

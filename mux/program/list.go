@@ -14,6 +14,9 @@ type known interface {
 
 	// pkg is the npm package that installs it.
 	pkg() string
+
+	// setup says what the user's own settings need.
+	setup(rkflow string, getenv func(string) string) Setup
 }
 
 func all() []known {

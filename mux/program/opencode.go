@@ -58,6 +58,16 @@ func opencodeConfig(own string, plugin *url.URL) (string, error) {
 	return jsonText(config), nil
 }
 
+func (opencode) setup(rkflow string, getenv func(string) string) Setup {
+	mark := "--" + FromSettings
+	command := jsonText([]string{rkflow, "hook", "opencode", mark})
+	return Setup{
+		OwnFile: filepath.Join(home(getenv, "XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "rkflow.js"),
+		OwnText: strings.Replace(opencodePlugin, "const installed = null", "const installed = "+command, 1),
+		Mark:    mark,
+	}
+}
+
 // Respond is read by the plugin, as the body of its reply to the request.
 func (opencode) Respond(v approve.Verdict) []byte {
 	switch v.Decision {

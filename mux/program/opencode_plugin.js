@@ -4,11 +4,16 @@ import { spawn } from "node:child_process"
 import { appendFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 
+// The hook's command, in the copy that `rkflow setup` puts among a user's own
+// plugins. That copy leaves permissions as they are, and keeps no record.
+const installed = null
+const [program, ...args] = installed ?? [process.env.RKFLOW_BIN, "hook", "opencode"]
+
 const aborted = { name: "MessageAbortedError" }
 
 function hook(payload) {
   return new Promise((resolve) => {
-    const child = spawn(process.env.RKFLOW_BIN, ["hook", "opencode"], { stdio: ["pipe", "pipe", "ignore"], timeout: 30000 })
+    const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"], timeout: 30000 })
     let output = ""
     child.stdout.setEncoding("utf8").on("data", (text) => (output += text))
     child.on("error", () => resolve("")).on("close", () => resolve(output))
@@ -26,6 +31,7 @@ function asking(rules, fallback) {
 }
 
 export const rkflow = async ({ client, directory }) => {
+  if (installed && (!process.env.TMUX_PANE || process.env.RKFLOW_RUN)) return {}
   const parents = new Map() // a subagent's session: the one that started it
   const turns = new Map() // a main session: its turn under way
   const calls = new Map() // a running tool call: its arguments
@@ -35,10 +41,10 @@ export const rkflow = async ({ client, directory }) => {
   const main = (id) => (parents.has(id) ? main(parents.get(id)) : id)
 
   function report(session, event, { record = false, then } = {}) {
-    const transcript = fileURLToPath(new URL(`opencode-${session}.jsonl`, import.meta.url))
+    const transcript = installed ? undefined : fileURLToPath(new URL(`opencode-${session}.jsonl`, import.meta.url))
     const payload = { ...event, transcript, timestamp: new Date().toISOString() }
     queue = queue
-      .then(() => record && appendFileSync(transcript, JSON.stringify(payload) + "\n", { mode: 0o600 }))
+      .then(() => record && transcript && appendFileSync(transcript, JSON.stringify(payload) + "\n", { mode: 0o600 }))
       .catch(() => {}) // the hook can still tell
       .then(() => hook(payload))
       .then(then)
@@ -112,6 +118,7 @@ export const rkflow = async ({ client, directory }) => {
 
   return {
     config: async (config) => {
+      if (installed) return
       const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {})
       config.permission = { ...own, bash: asking(own.bash, own["*"]), edit: asking(own.edit, own["*"]) }
     },

@@ -53,6 +53,7 @@ type Traits struct {
 	Interrupt []string      // the key presses that end a turn
 	Fresh     string        // the command that starts a new conversation
 	Compact   string        // the command that compacts the conversation
+	Unhooked  bool          // a launch cannot give it hooks
 }
 
 // Launch is how a flow wants an agent started.
@@ -61,6 +62,7 @@ type Launch struct {
 	Args    []string
 	Model   string
 	Dir     string
+	Path    string // the PATH that the agent starts with, and that its commands are to have
 	Scratch string // a folder of the run's own for files that the launch needs
 	Session string // the conversation to carry on, or a new UUID for a program that can be given one
 	Resume  bool   // Session exists

@@ -38,9 +38,9 @@ type Client struct {
 	Socket string
 }
 
-// Binary finds tmux: $RKFLOW_TMUX, else the one on PATH.
+// Binary finds tmux: $RKFLOW_TMUX, else the one on PATH. It is never a shim.
 func Binary() (string, error) {
-	path, err := exec.LookPath(cmp.Or(os.Getenv("RKFLOW_TMUX"), "tmux"))
+	path, err := lookPastShims(cmp.Or(os.Getenv("RKFLOW_TMUX"), "tmux"))
 	if err != nil {
 		return "", fmt.Errorf("%w (%w)", ErrMissing, err)
 	}
