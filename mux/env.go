@@ -2,6 +2,9 @@ package mux
 
 import (
 	"cmp"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,4 +38,42 @@ func CleanEnv(env []string) []string {
 		env = append(env, name+"="+utf8)
 	}
 	return env
+}
+
+// scratchEnv is CleanEnv for a server that belongs to no project: it undoes
+// what direnv did to the environment, and drops HexoKit's settings.
+func scratchEnv(env []string) []string {
+	var diff direnvDiff
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, "DIRENV_DIFF="); ok {
+			diff = readDirenvDiff(value)
+		}
+	}
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, had := diff.Before[name]
+		_, has := diff.After[name]
+		return had || has
+	})
+	for name, value := range diff.Before {
+		env = append(env, name+"="+value)
+	}
+	return CleanEnv(slices.DeleteFunc(env, func(entry string) bool {
+		return strings.HasPrefix(entry, "DIRENV_") || strings.HasPrefix(entry, "RK_")
+	}))
+}
+
+// direnvDiff holds the variables that direnv changed.
+type direnvDiff struct {
+	Before map[string]string `json:"p"`
+	After  map[string]string `json:"n"`
+}
+
+// readDirenvDiff gives no changes for a value that cannot be read.
+func readDirenvDiff(value string) (diff direnvDiff) {
+	data, err := zlib.NewReader(base64.NewDecoder(base64.URLEncoding, strings.NewReader(value)))
+	if err != nil || json.NewDecoder(data).Decode(&diff) != nil {
+		return direnvDiff{}
+	}
+	return diff
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +16,6 @@ import (
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
-)
-
-// Marks on a server, shared with HexoKit.
-const (
-	ephemeralOption = "@rk_srv_ephemeral"
-	protectedOption = "@rk_srv_protected"
 )
 
 // HistoryLimit is how many rows a pane keeps above its screen, on a server that rkflow made.
@@ -45,11 +40,11 @@ var ErrStranger = errors.New("another tmux server is running there")
 func (s Server) Verify(nonce string) error {
 	// A server answers before it has read its options, if another client started it.
 	for range 5 {
-		values, err := s.Tmux.Options(tmux.NonceOption)
-		if err != nil || values[0] == nonce {
+		id, _, err := s.Tmux.Identify()
+		if err != nil || id.Nonce == nonce {
 			return err
 		}
-		if values[0] != "" {
+		if id.Nonce != "" {
 			break
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -66,6 +61,20 @@ func (s Server) Create(record state.Server, options ...tmux.Command) error {
 	if err := s.Verify(record.Nonce); !errors.Is(err, tmux.ErrNoServer) {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Dir(s.Tmux.Socket), 0o700); err != nil {
+		return err
+	}
+	return s.Tmux.Exclusively(func() error {
+		if !s.Tmux.Vacant() { // another was first
+			if err := s.Verify(record.Nonce); !errors.Is(err, tmux.ErrNoServer) {
+				return err
+			}
+		}
+		return s.start(record, options)
+	})
+}
+
+func (s Server) start(record state.Server, options []tmux.Command) error {
 	record.Name, record.Socket, record.Created = s.Tmux.Name(), s.Tmux.Socket, time.Now()
 	if err := state.Ledger.Write(s.Home.Shared(), record.Socket, record); err != nil {
 		return err
@@ -77,37 +86,67 @@ func (s Server) Create(record state.Server, options ...tmux.Command) error {
 		{"set-option", "-g", "history-limit", strconv.Itoa(HistoryLimit)},
 	}
 	if record.Ephemeral {
-		setup = append(setup, tmux.SetServer(ephemeralOption, "1"))
+		setup = append(setup, tmux.SetServer(tmux.EphemeralOption, "1"))
 	}
-	dir, _ := os.UserHomeDir()
-	if _, err := os.Stat(dir); err != nil {
-		dir = "/"
+	env := scratchEnv(os.Environ())
+	if record.Run != "" {
+		env = CleanEnv(os.Environ()) // agents work in the project, and need what direnv set up for it
+		setup = append(setup, tmux.SetServer(tmux.RunOption, record.Run), tmux.SetServer(tmux.HomeOption, string(s.Home)))
 	}
-	birth := tmux.Birth{Setup: slices.Concat(setup, tmux.Instrument(), options), Env: CleanEnv(os.Environ()), Dir: dir}
+	birth := tmux.Birth{Setup: slices.Concat(setup, tmux.Instrument(), options), Env: env, Dir: homeDir()}
 	if err := s.Tmux.Start(birth); err != nil {
 		return err
 	}
 	return s.Verify(record.Nonce)
 }
 
+// homeDir is where a server starts, so that it keeps no project's folder in use.
+func homeDir() string {
+	if dir, _ := os.UserHomeDir(); isDir(dir) {
+		return dir
+	}
+	return "/"
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Destroy ends the server that has the nonce, with all that runs in its panes,
-// and takes it off the ledger. A stranger on its socket is left alone.
+// and takes it off the ledger. A stranger on its socket is left alone. A run's
+// server leaves no snapshot, and any other a tombstone.
 func (s Server) Destroy(nonce string) error {
 	err := s.Verify(nonce)
-	if err == nil {
+	killed := err == nil
+	if killed {
 		err = s.kill(tmux.Equal("#{"+tmux.NonceOption+"}", nonce))
 	}
-	switch {
-	case err == nil, errors.Is(err, tmux.ErrNoServer):
-		s.Tmux.Unlink()
-	case !errors.Is(err, ErrStranger):
+	if err != nil && !errors.Is(err, tmux.ErrNoServer) && !errors.Is(err, ErrStranger) {
 		return err
 	}
-	return s.Home.Shared().Update(func(tx *state.Tx) error {
-		if record, _ := state.Ledger.Get(tx, s.Tmux.Socket); record.Nonce == nonce {
-			state.Ledger.Delete(tx, s.Tmux.Socket)
+	return s.forget(nonce, killed)
+}
+
+// forget removes what is left of the server that had the nonce.
+func (s Server) forget(nonce string, killed bool) error {
+	return s.Tmux.Exclusively(func() error {
+		vacant := s.Tmux.Vacant()
+		if vacant {
+			s.Tmux.Unlink()
 		}
-		return nil
+		return s.Home.Shared().Update(func(tx *state.Tx) error {
+			if record, _ := state.Ledger.Get(tx, s.Tmux.Socket); record.Nonce == nonce {
+				state.Ledger.Delete(tx, s.Tmux.Socket)
+			}
+			state.ChangeAlbum(tx, s.Tmux.Socket, func(a *state.Album) {
+				a.Drop(func(old state.Snapshot) bool { return old.Run != "" && old.Nonce == nonce })
+				if a.Latest != nil && (vacant || nonce != "" && a.Latest.Nonce == nonce) {
+					a.Bury(killed && a.Latest.Nonce == nonce)
+				}
+			})
+			return nil
+		})
 	})
 }
 
@@ -151,6 +190,7 @@ func (s Server) Remove(ref tmux.Ref) error {
 		var removed bool
 		if removed, err = s.Tmux.Guarded(ref.Guard(), tmux.Command{"kill-pane", "-t", ref.ID}); removed {
 			proc.End(doomed)
+			_ = s.remember(true) // the pane is gone all the same
 		}
 	}
 	if tmux.Gone(err) {
@@ -166,9 +206,17 @@ func (s Server) MarkEphemeral(nonce string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := s.Tmux.Do(tmux.SetServer(ephemeralOption, "1")); err != nil {
+	if err := s.Tmux.Do(tmux.SetServer(tmux.EphemeralOption, "1")); err != nil {
 		return err
 	}
-	_, err := state.Ledger.Change(s.Home.Shared(), s.Tmux.Socket, func(r *state.Server) { r.Ephemeral = true })
-	return err
+	return s.Home.Shared().Update(func(tx *state.Tx) error {
+		if record, _ := state.Ledger.Get(tx, s.Tmux.Socket); record.Nonce == nonce {
+			record.Ephemeral = true
+			state.Ledger.Put(tx, s.Tmux.Socket, record)
+		}
+		state.ChangeAlbum(tx, s.Tmux.Socket, func(a *state.Album) {
+			a.Drop(func(old state.Snapshot) bool { return old.Nonce == nonce })
+		})
+		return nil
+	})
 }

@@ -1,7 +1,6 @@
 package tmux
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -95,16 +94,10 @@ func (p Pane) Since(writes int) string {
 }
 
 // Panes lists every pane, once for each session that holds it.
-func (c Client) Panes() ([]Pane, error) { return panes(c.Run, nil) }
+func (c Client) Panes() ([]Pane, error) { return c.panes(c.Run, nil) }
 
-func panes(run func(...Command) (string, error), first []Command) ([]Pane, error) {
-	q := NewQuery((*Pane).columns)
-	out, err := run(append(first, Command{"list-panes", "-a", "-F", q.Format()})...)
-	if errors.Is(err, ErrNoTarget) {
-		return nil, nil
-	}
-	rows, _ := q.Rows(out)
-	return rows, err
+func (c Client) panes(run func(...Command) (string, error), first []Command) ([]Pane, error) {
+	return listPanes(c, run, first, (*Pane).columns, func(p *Pane) *Pane { return p })
 }
 
 // PaneOption reads an option that is set on the pane itself, waiting at most so long.
@@ -123,19 +116,21 @@ type Look struct {
 // Look looks at a pane.
 func (c Client) Look(pane string) (Look, error) {
 	q, mark := NewQuery((*Pane).columns), separator()
-	out, err := c.Run(
+	out, err := c.Run(append(showOwnState(pane, mark),
 		Command{"list-panes", "-t", pane, "-f", Equal("#{pane_id}", pane), "-F", q.Format()},
 		Command{"list-buffers", "-F", "#{buffer_name}"},
 		Command{"display-message", "-p", mark},
-		Command{"capture-pane", "-p", "-e", "-t", pane})
+		Command{"capture-pane", "-p", "-e", "-t", pane})...)
 	if err != nil {
 		return Look{}, err
 	}
+	state, out := readOwnState(out, mark)
 	rows, rest := q.Rows(out)
 	buffers, capture, whole := strings.Cut(rest, mark+"\n")
 	if len(rows) == 0 || !whole {
 		return Look{}, fmt.Errorf("%w about %s", ErrNoAnswer, pane)
 	}
+	rows[0].State = state
 	return Look{rows[0], capture, strings.Fields(buffers)}, nil
 }
 

@@ -30,19 +30,14 @@ func (p *Place) columns() []Column {
 
 // Places lists every pane, once for each session that holds it.
 func (c Client) Places() ([]Place, error) {
-	q := NewQuery((*Place).columns)
-	out, err := c.Run(Command{"list-panes", "-a", "-F", q.Format()})
-	if errors.Is(err, ErrNoTarget) {
-		return nil, nil
-	}
-	rows, _ := q.Rows(out)
-	return rows, err
+	return listPanes(c, c.Run, nil, (*Place).columns, func(p *Place) *Pane { return &p.Pane })
 }
 
 // Window is a window to open.
 type Window struct {
 	Session string // made if it does not exist
 	Name    string
+	Dir     string
 	Argv    []string // at least two words, or tmux would hand it to a shell
 }
 
@@ -56,6 +51,9 @@ func (c Client) Open(w Window) (Place, error) {
 		return Place{}, err
 	}
 	q := NewQuery((*Place).columns)
+	if w.Dir != "" {
+		create = append(create, "-c", Literal(w.Dir))
+	}
 	create = append(create, "-d", "-n", Literal(w.Name), "-P", "-F", q.Format(), "--")
 	out, err := c.effect(call{list: []Command{append(create, w.Argv...)}})
 	if rows, _ := q.Rows(out); len(rows) == 1 {

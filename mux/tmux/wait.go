@@ -24,10 +24,10 @@ func Instrument() []Command {
 	wake := []Command{count("-s", tickOption), Signal()}
 	record := []Command{
 		count("-p", writesOption),
-		{"set-option", "-pF", trailOption, "#{=-63:" + trailOption + "}#{?#{hook_argument_1},#{=1:hook_argument_1},-}"},
+		{"set-option", "-pF", trailOption, "#{=-63:" + trailOption + "}#{?#{m/r:^(idle|active|waiting):[0-9],#{hook_argument_1}},#{=1:hook_argument_1},-}"},
 	}
 	list := []Command{{"set-hook", "-g", "after-set-option" + slot, Script(
-		If("#{m:@rk_*agent_state,#{hook_argument_0}}", append(record, wake...)...),
+		If("#{&&:#{hook_flag_p},#{m:@rk_*agent_state,#{hook_argument_0}}}", append(record, wake...)...),
 		If(Equal("#{hook_argument_0}", ClaimOption), wake...),
 	)}}
 	for _, hook := range []string{"pane-exited", "pane-died", "after-kill-pane", "window-unlinked"} {
@@ -49,7 +49,7 @@ func (c Client) Change(ctx context.Context, tick string) (list []Pane, next stri
 		first = []Command{If(Equal(format, tick), Command{"wait-for", channel})}
 		run = func(list ...Command) (string, error) { return c.Block(ctx, list...) }
 	}
-	list, err = panes(func(list ...Command) (string, error) {
+	list, err = c.panes(func(list ...Command) (string, error) {
 		out, err := run(list...)
 		next, out, _ = strings.Cut(out, "\n")
 		return out, err
