@@ -40,6 +40,9 @@ steps:
         choices: [include, stop]
       - if: steps.keep.answer == "stop"
         fail: Commit or stash your work, and start a new run.
+  - id: tree
+    name: Note the starting files
+    run: git add -A && git write-tree
 
   - id: rounds
     max: ${{ inputs.rounds }}
@@ -89,12 +92,14 @@ steps:
 
             ${{ steps.review.reply }}
 
-  - if: steps.stage.stdout == ""
-    fail: The reviewer approved, but nothing was changed, so there is nothing to commit.
   - id: commit
     name: Commit what was reviewed
     stdin: ${{ inputs.task }}
     run: |
+      if [ "$(git write-tree)" = ${{ steps.tree.stdout }} ]; then
+        echo "The reviewer approved, but nothing was changed, so there is nothing to commit." >&2
+        exit 1
+      fi
       git diff --cached --quiet || git commit -q -F - >&2 || exit
       git rev-parse --short HEAD
 

@@ -1,8 +1,10 @@
 package mux
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,4 +74,38 @@ func (s Server) Release(ref tmux.Ref, c Claim) error {
 		return nil
 	}
 	return err
+}
+
+// Hold waits until nobody else is sending to a pane, and claims it for this process.
+func (s Server) Hold(ctx context.Context, ref tmux.Ref) (release func(), err error) {
+	look, err := s.Tmux.Look(ref.ID)
+	if err != nil {
+		return nil, err
+	}
+	return s.hold(ctx, look.Pane, func(tmux.Pane) bool { return false })
+}
+
+// hold is Hold from a look at the pane. It returns with no claim as soon as barge says so.
+func (s Server) hold(ctx context.Context, pane tmux.Pane, barge func(tmux.Pane) bool) (release func(), err error) {
+	ref, claim := pane.Ref(), processClaim()
+	try := func(panes []tmux.Pane) bool {
+		i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Ref() == ref })
+		if i < 0 {
+			err = fmt.Errorf("pane %s is %w", ref.ID, ErrGone)
+			return true
+		}
+		var taken bool
+		if pane = panes[i]; barge(pane) {
+			release = func() {}
+		} else if taken, err = s.Take(&pane, claim); taken {
+			release = func() { _ = s.Release(ref, claim) } // else it lapses with the process
+		}
+		return release != nil || err != nil
+	}
+	if !try([]tmux.Pane{pane}) {
+		if ended := s.Watch(ctx, try); ended != nil {
+			return nil, fmt.Errorf("pane %s is taken by %s: %w", ref.ID, Claim(pane.Claim), ended)
+		}
+	}
+	return release, err
 }

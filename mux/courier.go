@@ -52,11 +52,14 @@ type Courier struct {
 	Program program.Program
 	Text    string
 	Parcel  Parcel
+	Reports bool // the program says so when it takes a text
 
-	pasted  time.Time // by this process
-	echoed  time.Time
-	entered time.Time
-	nudge   nudge
+	heedless bool      // a dialog does not hold the Enter back
+	pasted   time.Time // by this process
+	echoed   time.Time
+	entered  time.Time
+	staged   string // the words down to the cursor, just before the Enter
+	nudge    nudge
 }
 
 // NewCourier prepares a text for a program: no control character survives, and
@@ -142,7 +145,7 @@ func (c *Courier) Submit(v View) (bool, error) {
 	if time.Since(c.echoed) < c.Program.Traits().Settle {
 		return false, nil
 	}
-	c.entered = time.Now()
+	c.entered, c.staged = time.Now(), screen.Words(v.Screen.Lines[:v.CursorY+1])
 	return c.Server.Tmux.Paste(v.Unchanged(), c.Parcel.Enter, false)
 }
 

@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -25,7 +26,13 @@ func (c *Courier) Unsent(v View) bool {
 	if Known(c.Program) {
 		return c.Echoed(v)
 	}
-	return v.Reading.Dialog == nil && screen.AtCursor(v.Screen, c.Text) && !proc.Canonical(v.TTY)
+	if v.Reading.Dialog != nil || !screen.AtCursor(v.Screen, c.Text) {
+		return false
+	}
+	// Below the text, at the margin, is where an Enter leaves the cursor that was taken; unless the program would have said so.
+	below := v.CursorX == 0 && strings.TrimSpace(v.Screen.Lines[v.CursorY]) == ""
+	printed := c.staged != "" && !strings.HasSuffix(c.staged, screen.Words(v.Screen.Lines[:v.CursorY+1]))
+	return (!below || c.Reports) && !printed && !proc.Canonical(v.TTY)
 }
 
 // Nudge is called while a program has not taken a text whose Enter has gone.

@@ -44,10 +44,12 @@ func (w *World) ask() engine.Step {
 // converse asks, and asks once more if the reply is not in the form that the step wants.
 func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o askOptions) (result askResult, err error) {
 	want := form{o.Verdict, o.Schema}
-	turn := func(prompt string, first bool) (agent.Outcome, error) {
+	turn := func(prompt string, before *agent.Outcome) (agent.Outcome, error) {
 		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {
 			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), Desk: at.desk}
-			if first {
+			if before != nil {
+				t.Knows = before.Memory
+			} else {
 				t.Prompt, t.Form, t.Fresh, t.Earlier = o.Prompt+o.PromptFile, want.instruction(), o.Fresh, c.Earlier()
 			}
 			return w.Crew.Ask(ctx, t)
@@ -58,7 +60,7 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 		return out, err
 	}
 
-	out, err := turn(o.Prompt+o.PromptFile+want.instruction(), true)
+	out, err := turn(o.Prompt+o.PromptFile+want.instruction(), nil)
 	if err != nil {
 		return result, err
 	}
@@ -66,8 +68,10 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 	problem := want.read(out.Text, &result)
 	if problem == nil {
 		return result, nil
+	} else if out.Ending == agent.Skipped {
+		return result, fmt.Errorf("the turn of %s was skipped, so it gave no verdict or data", o.Agent)
 	}
-	if out, err = turn(fmt.Sprintf("Your reply could not be used: %v.%s", problem, want.instruction()), false); err != nil {
+	if out, err = turn(fmt.Sprintf("Your reply could not be used: %v.%s", problem, want.instruction()), &out); err != nil {
 		return result, err
 	}
 	// The second reply is often the bare verdict, and the findings are in the first.

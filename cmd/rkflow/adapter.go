@@ -38,7 +38,7 @@ func prepare(c *cli.Command, parent string) {
 	c.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
 		return failure{usage(err), "see `" + name + " --help`", ""}
 	}
-	if len(c.Subcommands) == 0 {
+	if c.Subcommands == nil {
 		c.Flags = append(c.Flags, &cli.BoolFlag{Name: "json", Usage: "print the result as JSON"})
 		return
 	}

@@ -99,6 +99,7 @@ func (c call) drive(r *runner.Runner) error {
 
 // conclude prints the outputs of a run that this process has walked as far as it goes.
 func (c call) conclude(s runner.Status) error {
+	s.Runner = false
 	outputs := func(w io.Writer) { fmt.Fprint(w, view.Outputs(s.Outputs)) }
 	switch s.Status {
 	case state.Done:
@@ -113,7 +114,7 @@ func (c call) conclude(s runner.Status) error {
 		}
 		return partial{err, s}
 	default:
-		s.Status, s.Runner = state.Waiting, false
+		s.Status = state.Waiting
 		for _, q := range s.Pending {
 			note("\n%s", view.Question(q))
 		}

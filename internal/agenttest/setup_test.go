@@ -22,9 +22,6 @@ func startByHand(t *testing.T, r *agents.Rig, name string) testrig.Pane {
 	asking := map[string]string{"claude": " --permission-mode manual"}
 	pane.Keys(name+asking[name], "Enter")
 	r.Wait(name+" to start", func() bool { return pane.Format("#{pane_current_command}") != "bash" })
-	if name == "gemini" { // on a busy machine it draws nothing for many seconds
-		pane.WaitFor("Type your message")
-	}
 	if got := r.Run("mux", "await", "-L", "own", pane.ID, "--ready").Want(0); !strings.HasPrefix(got.Stdout, "ready "+pane.ID) {
 		t.Fatal(got)
 	}

@@ -99,3 +99,11 @@ func TestDemoLeavesNothingBehind(t *testing.T) {
 	}
 	equal(t, "its folder is there", r.Exists(filepath.Dir(status.Dir)) || r.Exists(r.State), false)
 }
+
+func TestReviewDoesNotPassTheUsersWorkOffAsTheTask(t *testing.T) {
+	r := newRig(t)
+	r.reviewers(nil, []scripted.Turn{{Reply: "VERDICT: approve"}})
+	r.Write("mine.txt", "private")
+	r.Run(r.reviewArgs()...).Want(3)
+	contains(t, r.answer("include").Want(1).Stderr, "nothing was changed")
+}

@@ -38,7 +38,7 @@ func (c *Crew) adopt(spec Spec, earlier Record) (Record, error) {
 	}
 	r := newRecord(spec)
 	r.Adopted, r.Socket, r.Pane = true, c.Adopt, place.Ref()
-	r.Program = cmp.Or(spec.Use, mux.ProgramIn(proc.Snapshot().Tree(place.PID)).Name())
+	r.Program = cmp.Or(spec.Use, mux.ProgramIn(proc.TreeOf(place.PID)).Name())
 	r.Scope.Dir = cmp.Or(place.Dir, spec.Dir)
 	if _, err := r.view(s); err != nil {
 		return r, fmt.Errorf("cannot adopt %s for %s: %w; start the agent there, or say `use: shell`", spec.Pane, spec.Name, err)

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/mux/screen"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -18,7 +19,7 @@ const takePatience = 30 * time.Second
 // await is a pass of a leg whose Enter has gone and whose end has not come.
 func (l *leg) await() error {
 	known := mux.Known(l.agent.program())
-	if !known && l.doing() == program.Waiting && l.stirred() {
+	if !known && l.doing() == program.Waiting && (l.stirred() || l.asking()) {
 		return l.relayQuestion()
 	}
 	if !l.arrived() {
@@ -34,6 +35,9 @@ func (l *leg) await() error {
 			return l.doubt("untaken", takePatience, "its prompt was sent, but it is idle and has no record of it")
 		}
 	}
+	if l.early() {
+		return l.doubt("early", 5*time.Second, "it finished starting only after its prompt was sent, and may have dropped that")
+	}
 	if known && l.deferred() {
 		return l.idle(l.Agent.Name+" has work under way in the background, or is trying again", false)
 	}
@@ -42,7 +46,7 @@ func (l *leg) await() error {
 
 // relayQuestion puts the question of a program without dialogs to a person. The answer is the next leg.
 func (l *leg) relayQuestion() error {
-	text, key := l.view.Tail(12), fmt.Sprint("asks/", l.view.Writes)
+	text, key := l.view.Tail(12), fmt.Sprint("asks/", digest(l.key), l.view.Writes)
 	if n := len(l.heard); n > 0 && l.heard[n-1].Kind == program.Question {
 		text, key = cmp.Or(l.heard[n-1].Text, text), fmt.Sprint("asks/", l.seq)
 	} else if l.agent.Prompts {
@@ -59,13 +63,7 @@ func (l *leg) relayQuestion() error {
 // and tells a person once the agent has shown no sign of life for the stall time.
 func (l *leg) idle(why string, person bool) error {
 	// A clock or a spinner is no sign of life.
-	words := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return r
-		}
-		return -1
-	}, strings.Join(l.view.Screen.Lines, ""))
-	life := digest(l.key, words, fmt.Sprint(l.seq, l.memory.Size, l.view.Writes))
+	life := digest(l.key, screen.Words(l.view.Screen.Lines), fmt.Sprint(l.seq, l.memory.Size, l.view.Writes))
 	key := "stalled/" + life
 	if life != l.life {
 		l.life = life
@@ -136,4 +134,13 @@ func (l *leg) mourn(over bool) error {
 	}
 	l.busy = time.Time{}
 	return l.doubt("gone", 0, what)
+}
+
+// early reports whether all that an agent has said since its first prompt is that it has started.
+func (l *leg) early() bool {
+	if len(l.heard) > 0 {
+		return !l.stirred()
+	}
+	first := !l.agent.Hooked && l.Mark.State == "" && l.view.Since(l.Mark.Writes) == "i"
+	return first && l.Mark.Lines && !proc.ByLines(l.view.TTY)
 }

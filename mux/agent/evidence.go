@@ -77,12 +77,7 @@ func judge(events []Event, ours func(Event) bool) (a account) {
 	return a
 }
 
-func (l *leg) ours(e Event) bool {
-	if !mux.Known(l.agent.program()) && e.Text == "" { // it does not say which prompt it took
-		return true
-	}
-	return program.Same(l.courier.Text, e.Text)
-}
+func (l *leg) ours(e Event) bool { return program.Same(l.courier.Text, e.Text) }
 
 // listen reads the agent's record and its new events.
 func (l *leg) listen() error {
@@ -123,7 +118,7 @@ func (l *leg) recall(now bool) {
 		return
 	}
 	if l.pids == nil || l.memory.Session == "" && time.Since(l.pidsAt) > 2*time.Second {
-		l.pids, l.pidsAt = proc.Snapshot().Below(l.agent.Pane.PID), time.Now()
+		l.pids, l.pidsAt = proc.TableBelow(l.agent.Pane.PID).Below(l.agent.Pane.PID), time.Now()
 	}
 	c := program.Conversation{
 		PIDs: l.pids, Dir: l.agent.Scope.Dir, Session: l.agent.Session, Transcript: l.agent.Transcript,
@@ -225,6 +220,10 @@ func (l *leg) hookGrace() time.Duration {
 // customVerdict is verdict for a program that has only its hooks to speak by.
 func (l *leg) customVerdict() *Outcome {
 	told := l.told
+	if !told.taken && l.entered { // it may report a prompt in words of its own
+		told = judge(l.heard, func(Event) bool { return true })
+		l.told = told
+	}
 	switch {
 	case told.final != nil && told.crossed && l.Mark.Answer:
 		return outcomeOf(told.final.Event)
@@ -232,7 +231,7 @@ func (l *leg) customVerdict() *Outcome {
 		return takenOver()
 	case told.final != nil:
 		return outcomeOf(told.final.Event)
-	case told.orphan == nil || !l.entered || l.Mark.Cut && l.agent.Prompts:
+	case told.orphan == nil || !l.entered || l.Mark.Cut:
 		return nil
 	case l.agent.Prompts && !l.Mark.Answer && (time.Since(told.orphan.Time) < 2*time.Second || l.courier.Unsent(l.view)):
 		return nil // its prompt hook may be late rather than lost

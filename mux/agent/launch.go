@@ -81,8 +81,8 @@ func launched(s mux.Server, token string) (tmux.Ref, error) {
 // launch starts an agent in the place of an earlier one, which may be zero.
 func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
 	r := newRecord(spec)
-	if earlier.Session != "" && earlier.Turned && !earlier.Ended {
-		r.Session, r.Transcript, r.Memory, r.Turned = earlier.Session, earlier.Transcript, earlier.Memory, true
+	if earlier.Session != "" && earlier.Turns > 0 && !earlier.Ended {
+		r.Session, r.Transcript, r.Memory, r.Turns = earlier.Session, earlier.Transcript, earlier.Memory, earlier.Turns
 	}
 	order, err := c.order(spec, &r)
 	if err != nil {
@@ -130,7 +130,7 @@ func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
 		r.Pane = pane
 		records.Put(tx, r.Name, r)
 		text := "started"
-		if r.Turned {
+		if r.Turns > 0 {
 			text = "started again in its saved conversation"
 		}
 		state.Log(tx, state.Entry{Kind: state.AgentChanged, Agent: r.Name, Verb: r.Program, Text: text, Detail: pane.ID})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
@@ -34,6 +35,7 @@ type mark struct {
 	Offset     int64     `json:"offset,omitempty"`
 	Time       time.Time `json:"time"`
 	Cut        bool      `json:"cut,omitempty"`    // the turn before may still report its end
+	Lines      bool      `json:"lines,omitempty"`  // the program reads by lines, so the text went as one
 	Answer     bool      `json:"answer,omitempty"` // the text answers the agent's question, inside its turn
 }
 
@@ -103,6 +105,9 @@ func (l *leg) open(ctx context.Context) (err error) {
 	}
 	if l.Parcel != nil {
 		l.courier.Parcel = *l.Parcel
+	}
+	if l.Mark.Lines {
+		l.flatten()
 	}
 	l.evidence = evidence{seq: l.Mark.Seq, transcript: l.Mark.Transcript, offset: l.Mark.Offset}
 	return nil
@@ -236,6 +241,8 @@ func (l *leg) look(over bool) (err error) {
 	}
 	l.viewed, l.seen = viewed, true
 	l.entered = l.Parcel != nil && l.Parcel.Phase(l.view) == mux.Entered
+	l.courier.Reports = l.agent.Prompts || strings.Contains(l.view.Trail, "a") || l.Agent.Busy != "" ||
+		l.agent.Turns <= 1 && (l.agent.Hooked || l.view.State != "")
 	return nil
 }
 
@@ -256,7 +263,7 @@ func (l *leg) finish(out Outcome) error {
 	if out.Ending == Interrupted && l.Denial != "" {
 		out = Outcome{Ending: denied, Next: l.Denial}
 	}
-	if l.memory.Tokens != nil {
+	if out.Memory = l.Memory; l.memory.Tokens != nil {
 		out.Tokens = *l.memory.Tokens
 	}
 	arrived := l.Arrived || l.arrived() && !l.returned || out.Ending == Replied
@@ -273,6 +280,9 @@ func (l *leg) finish(out Outcome) error {
 		if r, found := records.Get(tx, l.Agent.Name); found && r.Token == l.agent.Token {
 			if silent && eventsOf(r.Name).Last(tx) == l.seq {
 				r.Last, r.Cut = program.Interrupted, out.Ending != Replied
+			}
+			if l.entered && out.Ending == Stopped && r.Hooked && !r.Prompts && !mux.Known(r.program()) && eventsOf(r.Name).Last(tx) == l.Mark.Seq {
+				r.Cut = true
 			}
 			if l.memory.Transcript != "" && r.Transcript == "" {
 				r.Session, r.Transcript = l.memory.Session, l.memory.Transcript

@@ -20,7 +20,7 @@ const (
 // observe gives the outcome that the pane shows, for a turn whose agent has not
 // reported one. It is the last resort.
 func (l *leg) observe() (*Outcome, error) {
-	if l.view.Reading.Dialog != nil {
+	if l.view.Reading.Dialog != nil || l.early() || l.asking() {
 		return nil, nil
 	}
 	if mux.Known(l.agent.program()) {
@@ -56,12 +56,12 @@ func (l *leg) observe() (*Outcome, error) {
 }
 
 func (l *leg) observePatterns(still time.Duration) (*Outcome, error) {
-	busy := l.shows(l.Agent.Busy)
+	busy := l.showsBusy()
 	l.worked = l.worked || busy
 	if l.Agent.Ready == "" && !l.worked {
 		still = stillSilent
 	}
-	if !l.still(still) || busy || l.Agent.Ready != "" && !l.shows(l.Agent.Ready) || l.courier.Unsent(l.view) {
+	if !l.still(still) || busy || l.Agent.Ready != "" && !l.showsReady() || l.courier.Unsent(l.view) {
 		l.busy = time.Now().Add(-2 * stillReady)
 		return nil, nil
 	}

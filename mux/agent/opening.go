@@ -73,7 +73,7 @@ func (c *Crew) open(ctx context.Context, t Turn) (o opening, err error) {
 func (c *Crew) refresh(ctx context.Context, t Turn) error {
 	if t.Agent.Pane == "" {
 		r, _, err := records.Read(c.Run.File, t.Agent.Name)
-		if err != nil || !r.Turned || r.Ended {
+		if err != nil || r.Turns == 0 || r.Ended {
 			return err
 		}
 		return c.end(r, true)

@@ -31,7 +31,8 @@ func (l *leg) interrupt() error {
 		return nil
 	}
 	// The keys mean something else to an idle program.
-	if phase == mux.Entered && l.doing() != program.Idle {
+	mute := l.agent.Hooked && !l.agent.Prompts && !mux.Known(l.agent.program()) // it says idle all through a turn
+	if phase == mux.Entered && (l.doing() != program.Idle || mute) {
 		for _, key := range l.agent.program().Traits().Interrupt {
 			if err := l.press(key); err != nil {
 				return err

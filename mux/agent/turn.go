@@ -22,6 +22,7 @@ type Turn struct {
 	Form    string   // follows the prompt, and says what shape the reply is to have
 	Fresh   bool     // start a new conversation first
 	Force   bool     // send although the agent is busy
+	Knows   string   // the Memory of an earlier turn, without which the prompt makes no sense
 	Earlier []string // the addresses of earlier attempts at this turn
 	Stall   time.Duration
 	Desk    *desk.Desk
@@ -52,6 +53,8 @@ type Outcome struct {
 	Ending Ending `json:"ending"`
 	Text   string `json:"text,omitempty"`   // the reply, or what went wrong
 	Tokens int    `json:"tokens,omitempty"` // the size of the agent's context, if known
+
+	Memory string `json:"memory,omitempty"` // names what the agent knew
 
 	Next  string    `json:"next,omitempty"` // the prompt of the next leg
 	Until time.Time `json:"until,omitzero"` // when to send it
@@ -95,7 +98,7 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 		case out.Next == "":
 			return out, nil
 		default:
-			prompt = out.Next
+			prompt, t.Knows = out.Next, out.Memory
 		}
 		if _, begun, err := legs.Read(c.Run.File, legKey(t.Desk.Address, n+1)); err != nil {
 			return out, err

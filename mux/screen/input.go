@@ -3,6 +3,7 @@ package screen
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Holds reports whether what an input box shows is a text, its end, or a chip
@@ -20,4 +21,15 @@ func AtCursor(s Screen, text string) bool {
 	}
 	shown := flatten(s.Lines[:s.CursorY+1])
 	return strings.HasSuffix(shown.text, tail(lines[len(lines)-1], needleLen)) || slices.Contains(shown.chips(), len(shown.text))
+}
+
+// Words gives the letters of rows: what stays the same while a clock ticks or a spinner turns.
+func Words(rows []string) string {
+	return drop(strings.Join(rows, ""), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// Typed reports whether a row holds an input prompt's sign, and something after it.
+func Typed(row string) bool {
+	sign := inputPrompt().FindString(row)
+	return sign != "" && strings.TrimSpace(row[len(sign):]) != ""
 }

@@ -34,3 +34,6 @@ func groupOf(int) int { return 0 }
 
 // Readable is not supported here.
 func Readable(files ...*os.File) []bool { return make([]bool, len(files)) }
+
+// ByLines knows no terminal here.
+func ByLines(string) bool { return false }

@@ -40,13 +40,28 @@ func groupOf(pid int) int {
 // Canonical reports whether a terminal is in line mode, where the kernel and not
 // the program echoes and edits input.
 func Canonical(tty string) bool {
+	modes := termios(tty)
+	return modes != nil && modes.Lflag&unix.ICANON != 0
+}
+
+// ByLines reports whether a terminal's program takes each line for an input of
+// its own: it is in line mode, or in the mode that only readline sets.
+func ByLines(tty string) bool {
+	m := termios(tty)
+	return m != nil && (m.Lflag&unix.ICANON != 0 || m.Lflag&unix.ISIG != 0 && (m.Cc[unix.VLNEXT] == 0 || m.Cc[unix.VLNEXT] == 0xff))
+}
+
+func termios(tty string) *unix.Termios {
 	file, err := os.OpenFile(tty, os.O_RDONLY|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return false
+		return nil
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	modes, err := unix.IoctlGetTermios(int(file.Fd()), getTermios)
-	return err == nil && modes.Lflag&unix.ICANON != 0
+	if err != nil {
+		return nil
+	}
+	return modes
 }
 
 // Readable waits until a read of one of the files would not block, and says of

@@ -2,6 +2,8 @@
 package proc
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,7 +76,7 @@ func IsShell(name string) bool {
 func AtShellPrompt(panePID int) bool {
 	candidates := []Process{Table{}.Tree(panePID)}
 	if !leadsForeground(panePID) {
-		candidates = Snapshot().Tree(panePID).Flat()
+		candidates = TreeOf(panePID).Flat()
 	}
 	return slices.ContainsFunc(candidates, func(p Process) bool { return leadsForeground(p.PID) && Interactive(p.Argv) })
 }
@@ -116,4 +118,15 @@ func ForegroundAncestor(pid int) int {
 func Started(pid int) int64 {
 	ms, _ := handle(pid).CreateTime()
 	return ms
+}
+
+// TreeOf describes a process and all below it, now.
+func TreeOf(pid int) Process { return TableBelow(pid).Tree(pid) }
+
+// Reading reports whether a process, or one below it, is known to be blocked in a read of a terminal.
+func Reading(pid int) bool {
+	return slices.ContainsFunc(TableBelow(pid).Below(pid), func(pid int) bool {
+		where, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid))
+		return string(where) == "wait_woken" || string(where) == "n_tty_read"
+	})
 }
