@@ -75,7 +75,7 @@ func NewCourier(s Server, p program.Program, text string) (*Courier, error) {
 	return &Courier{Server: s, Program: p, Text: p.Defuse(text)}, nil
 }
 
-// Obstacle says why a paste would not land in an empty input box, or gives "".
+// Obstacle says why a paste would not land in the input box, or gives "".
 func (c *Courier) Obstacle(v View) string {
 	switch {
 	case v.InputOff:
@@ -85,11 +85,12 @@ func (c *Courier) Obstacle(v View) string {
 	case !Known(c.Program):
 	case !v.Reading.Box:
 		return "it shows no input box"
-	case strings.TrimSpace(v.Reading.Draft) != "":
-		return "its input box holds a draft; send or clear that"
 	}
 	return ""
 }
+
+// Drafted reports whether a known program's input box holds something.
+func Drafted(v View) bool { return strings.TrimSpace(v.Reading.Draft) != "" }
 
 // Stage loads the parcel into tmux, and notes the screen before the paste. The
 // buffers' names start with prefix; leftovers with it are removed.

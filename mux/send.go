@@ -104,7 +104,11 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 	if !v.Reading.Box && v.Reading.Dialog == nil || m.Force && v.Reading.Dialog != nil {
 		c.Program, c.heedless = Custom(), m.Force && v.Reading.Dialog != nil // only the echo can tell
 	}
-	if why := c.Obstacle(v); why != "" && (!m.Force || v.InputOff) {
+	why := c.Obstacle(v)
+	if why == "" && Drafted(v) {
+		why = "its input box holds a draft"
+	}
+	if why != "" && (!m.Force || v.InputOff) {
 		return r, fmt.Errorf("refusing to send text to %s: %s; press keys with --key, or override with --force", v.ID, why)
 	}
 	if r.Report, r.Enter = "delivered", !m.NoEnter; m.NoEnter {

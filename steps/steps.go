@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"syscall"
 
 	"github.com/rkflow/rkflow/internal/desk"
@@ -36,7 +37,8 @@ type Request struct {
 // All lists the steps. With a nil World they can be checked and described, not run.
 func All(w *World) []engine.Step {
 	return []engine.Step{
-		w.ask(), w.run(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
+		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(),
+		w.run(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
 
@@ -116,6 +118,33 @@ func (w *World) use(ctx context.Context, c *engine.Call, name string) (_ agent.S
 	release, err = c.Use(ctx, ref)
 	return w.spec(ref), release, err
 }
+
+// withAgent is a step that is one effect on the request's agent. It has no result if it fails.
+func withAgent[T any](ctx context.Context, w *World, c *engine.Call, r Request, do func(context.Context, agent.Turn) (T, error)) (none T, _ error) {
+	_, release, err := w.use(ctx, c, r.Agent)
+	if err != nil {
+		return none, err
+	}
+	defer release()
+	return lookAt(ctx, w, c, r, do)
+}
+
+// lookAt is withAgent for a step that need not wait for the steps beside it.
+func lookAt[T any](ctx context.Context, w *World, c *engine.Call, r Request, do func(context.Context, agent.Turn) (T, error)) (none T, _ error) {
+	ref, err := c.Agent(r.Agent)
+	if err != nil {
+		return none, err
+	}
+	result, err := effect(ctx, w, c, r, func(ctx context.Context, at site) (T, error) {
+		return do(ctx, agent.Turn{Agent: w.spec(ref), Stall: c.Stall(), Desk: at.desk})
+	})
+	if err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
+func keyNames(keys []string) string { return strings.Join(keys, " ") }
 
 // question asks a person something on a step's behalf.
 func (w *World) question(ctx context.Context, c *engine.Call, q state.Question) (state.Answer, error) {

@@ -22,26 +22,38 @@ func (l *leg) await() error {
 	if !known && l.doing() == program.Waiting && (l.stirred() || l.asking()) {
 		return l.relayQuestion()
 	}
-	if !l.arrived() {
-		hopeful, err := l.courier.Nudge(l.view)
-		switch {
-		case err != nil:
-			return err
-		case !hopeful:
-			return l.doubt("refused", 0, "its prompt stands in its input box, and Enter does not send it")
-		case l.courier.Unsent(l.view):
-			l.busy = time.Now().Add(-400 * time.Millisecond)
-		case known && l.agent.Hooked && l.doing() == program.Idle:
-			return l.doubt("untaken", takePatience, "its prompt was sent, but it is idle and has no record of it")
-		}
-	}
-	if l.early() {
-		return l.doubt("early", 5*time.Second, "it finished starting only after its prompt was sent, and may have dropped that")
+	if l.doubtful() {
+		return l.confirm()
 	}
 	if known && l.deferred() {
 		return l.idle(l.Agent.Name+" has work under way in the background, or is trying again", false)
 	}
 	return l.idle("", false)
+}
+
+// doubtful reports whether the agent may not have the prompt.
+func (l *leg) doubtful() bool {
+	untaken := mux.Known(l.agent.program()) && l.agent.Hooked && l.doing() == program.Idle
+	return l.early() || !l.arrived() && (untaken || l.courier.Unsent(l.view) && !l.lasted("unsent", true, takePatience))
+}
+
+// confirm sees to a prompt whose Enter has gone and which the agent may not have.
+func (l *leg) confirm() error {
+	switch {
+	case !l.doubtful():
+		return nil
+	case l.early():
+		return l.doubt("early", 5*time.Second, "it finished starting only after its prompt was sent, and may have dropped that")
+	case !l.courier.Unsent(l.view):
+		return l.doubt("untaken", takePatience, "its prompt was sent, but it is idle and has no record of it")
+	}
+	l.busy = time.Now().Add(-400 * time.Millisecond)
+	hopeful, err := l.courier.Nudge(l.view)
+	if !hopeful {
+		delete(l.timers, "unsent")
+		return l.doubt("refused", 0, "its prompt stands in its input box, and Enter does not send it")
+	}
+	return err
 }
 
 // relayQuestion puts the question of a program without dialogs to a person. The answer is the next leg.

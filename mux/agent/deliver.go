@@ -37,7 +37,7 @@ func (l *leg) deliver() error {
 	}
 
 	if l.Parcel == nil {
-		if l.Mark.Lines = !mux.Known(l.agent.program()) && !l.agent.Shell && proc.ByLines(l.view.TTY); l.Mark.Lines {
+		if l.Mark.Lines = !mux.Known(l.agent.program()) && !l.agent.Shell && !l.passive && proc.ByLines(l.view.TTY); l.Mark.Lines {
 			l.flatten()
 		}
 		if err := l.courier.Stage(l.view, "rkflow-"+digest(l.Run.ID, l.key)); err != nil {
@@ -67,13 +67,16 @@ func (l *leg) markHere() (err error) {
 		Seq: l.seq, Writes: l.view.Writes, State: l.view.State, Transcript: l.memory.Transcript, Offset: l.memory.Size,
 		Time: time.Now(), Cut: l.agent.Cut, Lines: l.Mark.Lines, Answer: l.doing() == program.Waiting,
 	}}
-	if !l.agent.Hooked || l.Agent.Ready != "" {
+	if !l.agent.Hooked || l.Agent.Ready != "" || l.passive {
 		if j.History, err = l.server.Tmux.Capture(l.view.ID, -1, true); err != nil {
 			return err
 		}
 	}
 	err = l.Run.Update(func(tx *state.Tx) error {
 		legs.Put(tx, l.key, j)
+		if sents.Delete(tx, l.Agent.Name); l.passive {
+			sents.Put(tx, l.Agent.Name, sent{Leg: l.key, Text: l.prompt, History: j.History, Staged: l.noEnter})
+		}
 		if first {
 			r, _ := records.Get(tx, l.Agent.Name)
 			if r.Turns++; r.Turns == 1 {
@@ -93,6 +96,9 @@ func (l *leg) markHere() (err error) {
 
 // submit sends the Enter once the echo shows. If it never does, a dialog may have dropped the paste.
 func (l *leg) submit() error {
+	if l.noEnter && l.courier.Echoed(l.view) {
+		return nil
+	}
 	sent, err := l.courier.Submit(l.view)
 	if sent {
 		l.entered, l.busy = true, time.Now()

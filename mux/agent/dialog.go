@@ -33,6 +33,7 @@ type dialog struct {
 	Print   string    `json:"print,omitempty"` // what it asks; "" when none shows
 	Seq     uint64    `json:"seq,omitempty"`   // the event that told of it
 	Done    uint64    `json:"done,omitempty"`  // the last such event whose dialog is over
+	Given   int       `json:"given,omitempty"` // the last one that had its keys staged
 	Seen    time.Time `json:"seen,omitzero"`
 	Keys    []key     `json:"keys,omitempty"` // its answer
 	Pressed time.Time `json:"pressed,omitzero"`
@@ -76,9 +77,11 @@ func (l *leg) attend() (bool, error) {
 		time.Sleep(keyGap)
 		l.busy = time.Now()
 		return true, l.pressIfSame(d.Keys[next], *shown)
-	case d.Keys != nil || time.Since(d.Seen) < dialogSettle:
+	case d.Keys != nil || time.Since(d.Seen) < dialogSettle || l.only != 0 && l.only != d.Count:
 		return true, nil
-	case shown.Kind == screen.Permission && seq == 0 && l.agent.Hooked && time.Since(d.Seen) < hookWait:
+	case l.only != 0 && l.response.Choose != "policy":
+		return true, l.respond(*shown)
+	case shown.Kind == screen.Permission && seq == 0 && l.agent.Hooked && mux.Known(l.agent.program()) && time.Since(d.Seen) < hookWait:
 		return true, nil
 	}
 	return true, l.resolve(*shown, request)
@@ -133,97 +136,12 @@ func (l *leg) replace(d dialog) (err error) {
 		}
 	}
 	l.agent, err = records.Change(l.Run.File, l.Agent.Name, func(r *Record) {
-		if d.Done = r.Dialog.Done; d.Seq != r.Dialog.Seq {
+		if d.Done, d.Given = r.Dialog.Done, r.Dialog.Given; d.Seq != r.Dialog.Seq {
 			d.Done = max(d.Done, r.Dialog.Seq)
 		}
 		r.Dialog = d
 	})
 	return cmp.Or(err, l.Desk.Clear())
-}
-
-// resolve gets a dialog's answer, from the policy or a person, and stages its keys.
-func (l *leg) resolve(shown screen.Dialog, request approve.Request) error {
-	if shown.Kind == screen.Permission {
-		return l.resolvePermission(shown, request)
-	}
-	if i, ok := program.Option(shown, "wait"); ok && l.view.Reading.Ending != nil {
-		return l.choose(shown, i, nil)
-	}
-	_, free := program.FreeText(shown)
-	q := state.Question{Kind: state.Plain, Agent: l.Agent.Name, Text: strings.TrimSpace(shown.Question + "\n" + shown.Detail), Choices: shown.Options, Free: free}
-	if shown.Kind == screen.Wall {
-		q.Kind = state.Wall
-	}
-	if shown.Input == screen.Blocked || len(shown.Options) == 0 {
-		return l.leaveToPerson(shown)
-	}
-	answer, err := l.Desk.Ask(l.dialogKey(), q)
-	if answer == nil {
-		return err
-	}
-	if i := slices.Index(shown.Options, answer.Text); i >= 0 {
-		return l.choose(shown, i, nil)
-	}
-	keys, _ := program.FreeText(shown)
-	text := strings.Join(strings.Fields(screen.Sanitize(answer.Text+" "+answer.Note)), " ")
-	return l.stage(append(keys, text, "\r"), len(keys), nil)
-}
-
-// leaveToPerson is for a dialog that no keys are known to answer.
-func (l *leg) leaveToPerson(shown screen.Dialog) error {
-	answer, err := l.Desk.Ask(l.dialogKey()+"/pane", state.Question{
-		Kind: state.Wall, Agent: l.Agent.Name, Choices: []string{"done"},
-		Text: fmt.Sprintf("%s shows a dialog that has to be answered in its pane (rkflow attach %s %s): %s\n%s",
-			l.Agent.Name, l.Run.ID, l.Agent.Name, shown.Question, l.view.Tail(15)),
-	})
-	if answer == nil {
-		return err
-	}
-	return l.replace(dialog{Count: l.agent.Dialog.Count})
-}
-
-func (l *leg) dialogKey() string {
-	return fmt.Sprintf("dialog/%s/%d", l.agent.Token, l.agent.Dialog.Count)
-}
-
-func (l *leg) resolvePermission(shown screen.Dialog, request approve.Request) error {
-	var verdict approve.Verdict
-	if err := l.Run.View(func(tx *state.Tx) error { verdict = l.agent.decide(tx, request); return nil }); err != nil {
-		return err
-	}
-	allow, canAllow := program.Option(shown, "allow")
-	deny, canDeny := program.Option(shown, "deny")
-	if !canAllow || !canDeny || shown.Input == screen.Blocked {
-		return l.leaveToPerson(shown)
-	}
-	grant := false
-	if verdict.Decision == approve.Ask {
-		answer, err := l.Desk.Ask(l.dialogKey(), state.Question{
-			Kind: state.Approval, Agent: l.Agent.Name, Choices: []string{"allow", "allow-for-run", "deny"},
-			Text: fmt.Sprintf("May %s do this? (%s)\n%s", l.Agent.Name, verdict.Reason, describe(request)),
-		})
-		if answer == nil {
-			return err
-		}
-		verdict.Decision, verdict.Reason, grant = approve.Allow, "a person allowed it", answer.Text == "allow-for-run"
-		if answer.Text == "deny" {
-			verdict.Decision, verdict.Reason = approve.Deny, strings.TrimSuffix("a person denied it: "+answer.Note, ": ")
-		}
-	}
-	option, j := allow, l.journal
-	if j.Denial = ""; verdict.Decision == approve.Deny {
-		option = deny
-		j.Denial = fmt.Sprintf("Your last request was not carried out (%s). Do not try it in another way. Go on without it, and give your answer as it was asked for.", verdict.Reason)
-	}
-	return l.choose(shown, option, func(tx *state.Tx) {
-		logDecision(tx, l.Agent.Name, request, verdict)
-		if grant {
-			grants.Put(tx, digest(string(request.Kind), describe(request)), request)
-		}
-		if l.journal = j; j.Parcel != nil {
-			legs.Put(tx, l.key, j)
-		}
-	})
 }
 
 func (l *leg) choose(shown screen.Dialog, option int, also func(*state.Tx)) error {
@@ -238,7 +156,7 @@ func (l *leg) choose(shown screen.Dialog, option int, also func(*state.Tx)) erro
 // twice. The one at the index text is pasted as text.
 func (l *leg) stage(presses []string, text int, also func(*state.Tx)) error {
 	d := l.agent.Dialog
-	d.Pressed = time.Now()
+	d.Pressed, d.Given = time.Now(), d.Count
 	for i, press := range presses {
 		k := key{Buffer: "rkflow-key-" + mux.Token(), Paste: i == text}
 		if err := l.server.Tmux.Load(tmux.Buffer{Name: k.Buffer, Text: press}); err != nil {

@@ -91,7 +91,7 @@ func (l *leg) listen() error {
 		l.agent, _ = records.Get(tx, l.Agent.Name)
 		events := eventsOf(l.Agent.Name)
 		if l.Parcel == nil && l.seq == 0 {
-			l.seq = max(events.Last(tx), 1) - 1 // the last one may be a request that is still open
+			l.seq = max(events.Last(tx), 8) - 8 // the last ones may be requests that are still open
 		}
 		for _, e := range events.After(tx, l.seq) {
 			l.heard, l.seq = append(l.heard, e), e.Seq

@@ -35,11 +35,13 @@ func (l *leg) gate() (why string, person bool, err error) {
 	if why := l.unready(); why != "" && (!l.Force || l.doing() == program.Unknown) {
 		return why, false, nil
 	}
-	why = l.courier.Obstacle(l.view)
-	if why == "" && l.drafted() {
-		why = "its input line holds a draft; send or clear that"
+	if why := l.courier.Obstacle(l.view); why != "" {
+		return why, false, nil
 	}
-	return why, strings.Contains(why, "draft"), nil
+	if !l.Force && (mux.Drafted(l.view) || l.drafted()) {
+		return "its input box holds a draft; send or clear that", true, nil
+	}
+	return "", false, nil
 }
 
 // doing gives what the agent says it is doing, by the best source that it has.
@@ -74,7 +76,7 @@ func (l *leg) unready() string {
 	switch doing := l.doing(); {
 	case doing == program.Active:
 		return "it is at work on something else"
-	case doing == program.Waiting && (!l.follows || mux.Known(l.agent.program())):
+	case doing == program.Waiting && (!l.follows && !(l.passive && l.asking()) || mux.Known(l.agent.program())):
 		return "it waits for an answer in its pane"
 	case doing != program.Unknown:
 		return ""

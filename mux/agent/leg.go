@@ -52,7 +52,12 @@ type leg struct {
 	Turn
 	key, prompt string
 	follows     bool // it is not its turn's first
-	verbatim    bool // its text is a command to the program
+	passive     bool // once the Enter has gone it only looks: its flow sees to dialogs and questions
+	noEnter     bool
+	last        sent     // for an observer
+	only        int      // if set, the one dialog that it may answer
+	response    Response // to that dialog
+	verbatim    bool     // its text is a command to the program
 
 	agent   Record
 	server  mux.Server
@@ -66,9 +71,10 @@ type leg struct {
 	evidence
 	timers      map[string]time.Time
 	lastCapture string
-	changed     time.Time // when the screen last changed
-	life        string    // a digest of its last sign of life
-	busy        time.Time // when it last did something whose effect is due at once
+	changed     time.Time     // when the screen last changed
+	was         program.State // on the pass before
+	life        string        // a digest of its last sign of life
+	busy        time.Time     // when it last did something whose effect is due at once
 }
 
 // leg opens a leg of a turn.
@@ -96,6 +102,11 @@ func (l *leg) open(ctx context.Context) (err error) {
 		}
 		l.seen = true
 	}
+	return l.bind()
+}
+
+// bind readies a leg for its agent.
+func (l *leg) bind() (err error) {
 	l.server = mux.At(l.Run.Home, l.agent.Socket)
 	if l.courier, err = mux.NewCourier(l.server, l.agent.program(), l.prompt); err != nil {
 		return err
@@ -215,6 +226,9 @@ func (l *leg) pass(ctx context.Context, over bool) error {
 	if over {
 		return l.stop()
 	}
+	if l.passive && l.entered {
+		return l.confirm()
+	}
 	if attending, err := l.attend(); attending || err != nil {
 		return err
 	}
@@ -287,7 +301,7 @@ func (l *leg) finish(out Outcome) error {
 			if l.memory.Transcript != "" && r.Transcript == "" {
 				r.Session, r.Transcript = l.memory.Session, l.memory.Transcript
 			}
-			r.Dialog = dialog{Count: r.Dialog.Count, Done: l.seq}
+			r.Dialog = dialog{Count: r.Dialog.Count, Done: l.seq, Given: r.Dialog.Given}
 			records.Put(tx, r.Name, r)
 		}
 		return nil

@@ -47,6 +47,10 @@ func (l *leg) observe() (*Outcome, error) {
 			return nil, nil
 		}
 		return l.readReply(true)
+	case l.agent.Shell && l.Agent.Ready == "":
+		if l.busy = time.Now().Add(-stillReady); l.still(stillReady) && beforeCursor(l.view) != "" && !l.courier.Unsent(l.view) && mux.AtShell(l.view.Pane) {
+			return l.readReply(true)
+		}
 	case l.Agent.Ready != "" || l.Agent.Busy != "":
 		return l.observePatterns(stillReady)
 	case l.still(stillSilent):
@@ -65,7 +69,7 @@ func (l *leg) observePatterns(still time.Duration) (*Outcome, error) {
 		l.busy = time.Now().Add(-2 * stillReady)
 		return nil, nil
 	}
-	return l.readReply(l.worked || l.agent.Shell)
+	return l.readReply(l.worked)
 }
 
 func (l *leg) observeKnown() (*Outcome, error) {

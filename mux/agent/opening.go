@@ -112,8 +112,3 @@ func (c *Crew) command(ctx context.Context, t Turn, name, text string, done func
 	}
 	return l, l.Outcome.Err(t.Agent.Name)
 }
-
-// submitted reports whether the text has left the input box.
-func (l *leg) submitted() bool {
-	return l.arrived() || l.entered && l.view.Reading.Dialog == nil && !l.courier.Unsent(l.view) && l.Parcel.Phase(l.view) == mux.Entered
-}

@@ -46,14 +46,16 @@ type Record struct {
 	Transcript string         `json:"transcript,omitempty"`
 	Memory     string         `json:"memory"` // changes whenever the agent starts with no knowledge of earlier turns
 
-	Hooked  bool              `json:"hooked,omitempty"`  // a hook has run
-	Prompts bool              `json:"prompts,omitempty"` // a hook has reported a prompt
-	Turns   int               `json:"turns,omitempty"`   // how many prompts it has been given
-	Last    program.EventKind `json:"last,omitempty"`
-	Cut     bool              `json:"cut,omitempty"`  // its last turn was interrupted, and it has not said so itself
-	Rest    string            `json:"rest,omitempty"` // what stood before the cursor when it took its first prompt
-	Ended   bool              `json:"ended,omitempty"`
-	Dialog  dialog            `json:"dialog,omitzero"`
+	Hooked   bool              `json:"hooked,omitempty"`  // a hook has run
+	Prompts  bool              `json:"prompts,omitempty"` // a hook has reported a prompt
+	Turns    int               `json:"turns,omitempty"`   // how many prompts it has been given
+	Last     program.EventKind `json:"last,omitempty"`
+	Cut      bool              `json:"cut,omitempty"`      // its last turn was interrupted, and it has not said so itself
+	Rest     string            `json:"rest,omitempty"`     // what stood before the cursor when it took its first prompt
+	Saw      string            `json:"saw,omitempty"`      // names what a step last saw it ask
+	Answered string            `json:"answered,omitempty"` // names the wait that a step last answered
+	Ended    bool              `json:"ended,omitempty"`
+	Dialog   dialog            `json:"dialog,omitzero"`
 }
 
 // Event is a program's event as the run's file keeps it.

@@ -55,7 +55,7 @@ func (l *leg) interrupt() error {
 // clearBox removes the prompt from the input box, where it would pass for a person's draft.
 func (l *leg) clearBox() error {
 	for range 10 {
-		if err := l.press(strings.Repeat("\x15", 2)); err != nil || strings.TrimSpace(l.view.Reading.Draft) == "" {
+		if err := l.press(strings.Repeat("\x15", 2)); err != nil || !mux.Drafted(l.view) {
 			return err
 		}
 	}

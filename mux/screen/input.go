@@ -20,6 +20,12 @@ func AtCursor(s Screen, text string) bool {
 		return false
 	}
 	shown := flatten(s.Lines[:s.CursorY+1])
+	if last := lines[len(lines)-1]; len(last) < shortLen && shown.text != "" { // it may end a longer word by chance
+		before, ends := strings.CutSuffix(strings.TrimRight(s.Lines[shown.row(len(shown.text)-1)], " │|"), last)
+		if ends && strings.TrimRightFunc(before, unicode.IsLetter) != before {
+			return false
+		}
+	}
 	return strings.HasSuffix(shown.text, tail(lines[len(lines)-1], needleLen)) || slices.Contains(shown.chips(), len(shown.text))
 }
 
