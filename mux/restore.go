@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -31,18 +32,28 @@ func (s Server) Restore(at int64) (Restored, error) {
 	} else if err != nil {
 		return Restored{}, err
 	}
-	r := restorer{tmux: s.Tmux, made: map[string]string{}, groups: map[string]string{}}
+	r := restorer{tmux: s.Tmux}
 	r.Restored = Restored{Report: "restored", Server: snapshot.Server, Notes: []string{}}
-	err = s.furnish(false, func(env []string) error {
-		r.env = env
-		for _, session := range snapshot.Sessions {
-			if r.session(session); r.err != nil {
-				return fmt.Errorf("cannot restore the session %s: %w", session.Name, r.err)
-			}
-		}
-		return nil
-	})
+	err = s.furnish(false, func(env []string) error { return r.build(snapshot, env) })
 	return r.Restored, err
+}
+
+// Furnish gives a snapshot's layout to a server that runs and has no session.
+func (s Server) Furnish(snapshot Snapshot) error {
+	return (&restorer{tmux: s.Tmux}).build(snapshot, CleanEnv(os.Environ()))
+}
+
+// Of reports whether a snapshot is of a run's own server.
+func (s Snapshot) Of(run *state.Run) bool { return s.run == run.ID && s.runHome == run.Home }
+
+func (r *restorer) build(snapshot Snapshot, env []string) error {
+	r.env, r.made, r.groups = env, map[string]string{}, map[string]string{}
+	for _, session := range snapshot.Sessions {
+		if r.session(session); r.err != nil {
+			return fmt.Errorf("cannot restore the session %s: %w", session.Name, r.err)
+		}
+	}
+	return nil
 }
 
 // restorer builds a layout. After its first failure it does nothing more.

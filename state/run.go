@@ -40,8 +40,16 @@ type Summary struct {
 	Error   string          `json:"error,omitempty"`
 	Reason  string          `json:"reason,omitempty"` // the kind of failure, as a word for scripts
 	Outputs json.RawMessage `json:"outputs,omitempty"`
+	Tokens  int             `json:"tokens,omitempty"` // the sum of its turns' tokens
+	Budget  Budget          `json:"budget,omitzero"`
 	Pause   bool            `json:"pause,omitempty"`  // a person asked for a pause
 	Cancel  bool            `json:"cancel,omitempty"` // a person asked to cancel
+}
+
+// Budget is where a run stops by itself. Zero is no limit.
+type Budget struct {
+	Deadline time.Time `json:"deadline,omitzero"`
+	Tokens   int       `json:"tokens,omitempty"`
 }
 
 const summaries Table[Summary] = "summary"
@@ -166,4 +174,11 @@ func (r *Run) Delete() error {
 func SummaryIn(tx *Tx) Summary {
 	s, _ := summaries.Get(tx, "run")
 	return s
+}
+
+// Spend adds to the run's tokens.
+func Spend(tx *Tx, tokens int) {
+	s := SummaryIn(tx)
+	s.Tokens += tokens
+	summaries.Put(tx, "run", s)
 }

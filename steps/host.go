@@ -46,7 +46,8 @@ func (h host) Checkpoint(ctx context.Context) error {
 	rung, stop := h.Crew.Bell.Subscribe(state.Control)
 	defer stop()
 	for {
-		if summary, err := h.Crew.Run.Summary(); err != nil || !summary.Pause || summary.Cancel {
+		// A run that is being stopped starts no step either: ctx is about to end.
+		if summary, err := h.Crew.Run.Summary(); err != nil || !summary.Pause && !summary.Cancel && (h.Stop == nil || !h.Stop(summary)) {
 			return blame(err)
 		}
 		select {

@@ -23,6 +23,9 @@ type World struct {
 	// Agent, if set, has the last word on how an agent is started.
 	Agent func(role string, spec *agent.Spec)
 
+	// Stop, if set, is asked before each new step whether it has stopped the run.
+	Stop func(state.Summary) bool
+
 	// Double, if set, takes the place of every effect, and gives its result as JSON.
 	Double func(ctx context.Context, c *engine.Call, r Request) (json.RawMessage, error)
 }

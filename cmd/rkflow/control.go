@@ -88,3 +88,24 @@ func cancelCommand() *cli.Command {
 		}),
 	}
 }
+
+func pauseCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "pause",
+		Usage:     "let a run start no new step until it is resumed",
+		ArgsUsage: "RUN",
+		Description: `Turns and commands that are under way go on to their end.
+
+  rkflow pause review-k3x9qa`,
+		Action: action(1, 1, func(c call) error {
+			run, err := c.run(c.arg(0))
+			if err != nil {
+				return err
+			}
+			if _, err := runner.Pause(run, true); err != nil {
+				return err
+			}
+			return c.report(run, "paused")
+		}),
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -24,7 +25,21 @@ const (
 func driveFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "unattended", Usage: "exit 3 when nothing can advance without a person"},
+		&cli.BoolFlag{Name: "detach", Usage: "go on in the background, and print the run's id"},
+		&cli.StringFlag{Name: "deadline", Usage: "fail the run at this `TIME`: 8h, or 07:30"},
+		&cli.IntFlag{Name: "max-tokens", Usage: "fail the run once its turns add up to `N` tokens", DefaultText: "no limit"},
 	}
+}
+
+// budget reads the limits among driveFlags.
+func (c call) budget() (b state.Budget, err error) {
+	if b.Tokens = c.Int("max-tokens"); c.IsSet("max-tokens") && b.Tokens < 1 {
+		return b, usagef("--max-tokens must be at least 1")
+	}
+	if c.IsSet("deadline") {
+		b.Deadline, err = runner.ParseDeadline(c.String("deadline"), time.Now())
+	}
+	return b, usage(err)
 }
 
 func resumeCommand() *cli.Command {
@@ -84,6 +99,15 @@ func (c call) drive(r *runner.Runner) error {
 	outliveTerminal()
 	id := r.Run.ID
 	r.Unattended, r.Progress = c.Bool("unattended"), progress(id)
+	budget, err := c.budget()
+	if err == nil {
+		err = runner.SetBudget(r.Run, budget)
+	}
+	if err != nil {
+		return err
+	} else if c.Bool("detach") {
+		return c.detach(r)
+	}
 	switch err := r.Drive(ctx); {
 	case errors.Is(err, runner.ErrInterrupted):
 		return failure{coded{err, exitInterrupted}, "the agents go on working; carry on with `rkflow resume " + id + "`, or end it with `rkflow cancel " + id + "`", "interrupted"}
@@ -95,6 +119,18 @@ func (c call) drive(r *runner.Runner) error {
 		return err
 	}
 	return c.conclude(status)
+}
+
+func (c call) detach(r *runner.Runner) error {
+	if err := r.Detach(); err != nil {
+		return err
+	}
+	status, err := runner.StatusOf(r.Run)
+	if err != nil {
+		return err
+	}
+	note("It goes on in the background. Follow it with `rkflow log %s --follow`.", status.Run)
+	return c.say(status, "%s", status.Run)
 }
 
 // conclude prints the outputs of a run that this process has walked as far as it goes.

@@ -46,7 +46,7 @@ func app() *cli.App {
 		Usage: "run YAML flows over coding agents in tmux panes",
 		Commands: slices.Concat([]*cli.Command{
 			runCommand(), resumeCommand(), statusCommand(), answerCommand(), runsCommand(), logCommand(),
-			attachCommand(), cancelCommand(), demoCommand(), muxCommand(),
+			attachCommand(), pauseCommand(), cancelCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(),
 		}, agentCommands()),
 	}
 }

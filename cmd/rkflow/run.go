@@ -33,6 +33,7 @@ A list input is JSON, or its name repeated.
 			&cli.StringSliceFlag{Name: "file", Usage: "take an input from a file, or from - for standard input: `NAME=PATH`", KeepSpace: true},
 			&cli.StringSliceFlag{Name: "agent", Usage: "use another program for an agent: `NAME=PROGRAM[:MODEL]`"},
 			&cli.StringSliceFlag{Name: "pane", Usage: "adopt a running pane as an agent: `NAME=TARGET`"},
+			approveFlag(),
 			&cli.BoolFlag{Name: "keep", Usage: "keep the run's tmux server, marked ephemeral"},
 		}, driveFlags(), serverFlags()),
 		Action: action(1, many, startRun),
@@ -47,6 +48,12 @@ func startRun(c call) error {
 	plan := runner.Plan{Sources: sources, Keep: c.Bool("keep")}
 	if plan.Agents, err = overrides(c); err != nil {
 		return usage(err)
+	}
+	if plan.Approve, err = c.extraPolicy(); err != nil {
+		return err
+	}
+	if _, err := c.budget(); err != nil {
+		return err
 	}
 	if plan.Adopt, err = c.socket(); err != nil {
 		return err

@@ -69,8 +69,21 @@ func (r *Runner) Drive(ctx context.Context) error {
 		}
 	}
 	walk, stopWalk := r.cancellable()
+	world.Stop = func(s state.Summary) bool {
+		limit := overdue(s, true)
+		if limit != nil {
+			stopWalk(limit)
+		}
+		return limit != nil
+	}
 	go func() {
-		defer stopWalk()
+		defer stopWalk(nil)
+		if walk.Err() == nil {
+			if err := world.Crew.Revive(); err != nil {
+				ended <- err
+				return
+			}
+		}
 		outcome, err := engine.Run(walk, cfg)
 		if err == nil {
 			err = r.conclude(outcome, plan, world.Crew)
@@ -117,7 +130,7 @@ func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
 		}
 	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Cancel: s.Cancel, Status: state.Running}
+		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
 		if !s.Cancel {
 			state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "resumed"})
 		}
@@ -125,13 +138,15 @@ func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
 	})
 }
 
-// cancellable gives a context that ends when a person cancels the run.
-func (r *Runner) cancellable() (context.Context, func()) {
+// cancellable gives a context that ends when a person cancels the run, or at its deadline.
+func (r *Runner) cancellable() (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	rung, unsubscribe := r.owner.Subscribe(state.Control)
 	check := func() {
 		if summary, err := r.Run.Summary(); err == nil && summary.Cancel {
 			cancel(engine.ErrCancelled)
+		} else if limit := overdue(summary, false); limit != nil {
+			cancel(limit)
 		}
 	}
 	check()
@@ -146,7 +161,7 @@ func (r *Runner) cancellable() (context.Context, func()) {
 			check()
 		}
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx, cancel
 }
 
 // park marks the run as waiting, unless its questions have been answered meanwhile.
@@ -173,6 +188,10 @@ func (r *Runner) conclude(outcome engine.Outcome, plan Plan, crew *agent.Crew) e
 	}
 	if status.Final() {
 		if err := errors.Join(crew.Dismiss(plan.Keep), steps.RemoveWorktrees(r.Run)); err != nil {
+			return err
+		}
+	} else if !plan.Keep {
+		if err := crew.DismissIfEmpty(); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,7 @@ type Status struct {
 	Agents  []agent.Standing `json:"agents"`
 	Pending []Pending        `json:"pending"`
 	Outputs json.RawMessage  `json:"outputs"`
+	Tokens  int              `json:"tokens"`
 	Runner  bool             `json:"runner"` // one is alive
 
 	Reason string           `json:"-"`
@@ -67,7 +68,7 @@ func look(run *state.Run) (s Status, err error) {
 		return nil
 	})
 	s.Row = Row{Run: run.ID, Flow: summary.Flow, Status: summary.Status, Dir: summary.Dir, Created: summary.Created, Error: summary.Error}
-	s.Step, s.Reason = summary.Step, summary.Reason
+	s.Step, s.Reason, s.Tokens = summary.Step, summary.Reason, summary.Tokens
 	if summary.Outputs != nil && string(summary.Outputs) != "null" {
 		s.Outputs = summary.Outputs
 	}
@@ -75,7 +76,7 @@ func look(run *state.Run) (s Status, err error) {
 	case !summary.Ended.IsZero():
 		s.Ended = &summary.Ended
 	case !s.Runner && s.Status == state.Waiting && len(s.Pending) > 0:
-	case !s.Runner:
+	case !s.Runner && !summary.Pause:
 		s.Status = state.Interrupted
 	case summary.Pause:
 		s.Status = state.Paused

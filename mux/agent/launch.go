@@ -108,10 +108,15 @@ func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
 		}
 	}
 	r.Socket = s.Tmux.Socket
-	if err := errors.Join(records.Write(c.Run.File, r.Name, r), order.write(c.orderPath(r.Token))); err != nil {
+	err = c.Run.Update(func(tx *state.Tx) error {
+		records.Put(tx, r.Name, r)
+		specs.Put(tx, r.Name, spec)
+		return nil
+	})
+	if err := errors.Join(err, order.write(c.orderPath(r.Token))); err != nil {
 		return r, err
 	}
-	place, err := s.Tmux.Open(tmux.Window{Session: "rkflow", Name: spec.Name, Dir: spec.Dir, Argv: []string{order.Self, "launch", c.orderPath(r.Token)}})
+	place, err := c.place(s, tmux.Window{Session: "rkflow", Name: spec.Name, Dir: spec.Dir, Argv: []string{order.Self, "launch", c.orderPath(r.Token)}}, earlier.Token != "")
 	if err != nil {
 		return r, err
 	}

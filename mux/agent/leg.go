@@ -291,6 +291,9 @@ func (l *leg) finish(out Outcome) error {
 	done := journal{Token: l.Token, Memory: l.Memory, Arrived: arrived, Outcome: &out}
 	err := l.Run.Update(func(tx *state.Tx) error {
 		legs.Put(tx, l.key, done)
+		if arrived && out.Tokens > 0 {
+			state.Spend(tx, out.Tokens)
+		}
 		if r, found := records.Get(tx, l.Agent.Name); found && r.Token == l.agent.Token {
 			if silent && eventsOf(r.Name).Last(tx) == l.seq {
 				r.Last, r.Cut = program.Interrupted, out.Ending != Replied

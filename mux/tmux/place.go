@@ -1,6 +1,9 @@
 package tmux
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 // Place is a pane with where it is. It costs more to read than a Pane.
 type Place struct {
@@ -63,4 +66,14 @@ func (c Client) Open(w Window) (Place, error) {
 		err = ErrNoAnswer
 	}
 	return Place{}, err
+}
+
+// Respawn ends what runs in a pane, and starts a window's program in its place.
+func (c Client) Respawn(ref Ref, w Window) (Place, error) {
+	done, err := c.Guarded(ref.Guard(), append(Command{"respawn-pane", "-k", "-t", ref.ID, "--"}, w.Argv...))
+	if !done {
+		return Place{}, cmp.Or(err, ErrNoAnswer)
+	}
+	look, err := c.Look(ref.ID)
+	return Place{Pane: look.Pane}, err
 }

@@ -67,7 +67,7 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 			continue
 		}
 		if !a.record.exists() {
-			if failures > 0 {
+			if failures > 0 && !w.SkipDelays {
 				w.sleep(ctx, time.Until(ended.Add(set.delay)))
 			}
 			if !w.admit(ctx, f) {

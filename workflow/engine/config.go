@@ -25,6 +25,9 @@ type Config struct {
 	// flow's expressions read are journalled, and keep their values on resume.
 	Env []string
 
+	// SkipDelays starts a retry at once, whatever its delay.
+	SkipDelays bool
+
 	// OnBlocked, if set, is called each time that nothing can advance without a
 	// person. All that happened so far is in the journal by then.
 	OnBlocked func()

@@ -20,6 +20,12 @@ var (
 	ErrAbandoned = errors.New("the walk was abandoned")
 )
 
+// Limit, as the cause of the context given to Run, stops the run as a cancel
+// does, but as a failure with this message, which a resume can follow.
+type Limit string
+
+func (l Limit) Error() string { return string(l) }
+
 // Abort marks a fault of the machine, such as a full disk. When a step, an
 // effect or the Host returns it, the walk is abandoned: nothing is journalled
 // about it, and Run returns err.

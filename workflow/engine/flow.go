@@ -107,7 +107,12 @@ func (w *walk) flow(ctx context.Context, f frame, inputs workflow.Inputs) (map[s
 		}
 		out := w.list(ctx, f, f.flow.Steps)
 		if f.prefix == "" && w.trace == nil && w.live.Err() != nil {
-			out.failure = stopped(w.live).failure
+			if stop := stopped(w.live).failure; stop.Kind == kindCancelled {
+				out.failure = stop
+			} else if out.stopped() { // by a limit
+				stop.Stopped, stop.Step = false, out.failure.Step
+				out.failure = stop
+			}
 		}
 		return out
 	})

@@ -34,7 +34,8 @@ type walk struct {
 // a run that has ended it returns that end.
 //
 // Ending ctx with the cause [ErrCancelled] cancels the run: the effects in
-// flight tear themselves down, and finally runs. Any other cause abandons the walk.
+// flight tear themselves down, and finally runs. A [Limit] fails it.
+// Any other cause abandons the walk.
 //
 // An error means that the walk was abandoned, and can be resumed.
 func Run(ctx context.Context, cfg Config) (Outcome, error) {
@@ -55,11 +56,13 @@ func Run(ctx context.Context, cfg Config) (Outcome, error) {
 		return result, cmp.Or(w.store.close(ErrAbandoned), err)
 	}
 	interrupt := func() {
-		if cause := context.Cause(ctx); !errors.Is(cause, ErrCancelled) {
+		cause, stop := context.Cause(ctx), &failure{Message: ErrCancelled.Error(), Kind: kindCancelled, Caught: true}
+		if errors.As(cause, new(Limit)) {
+			stop = &failure{Message: cause.Error(), Kind: kindStopped}
+		} else if !errors.Is(cause, ErrCancelled) {
 			w.abandon(cause)
 			return
 		}
-		stop := &failure{Message: ErrCancelled.Error(), Kind: kindCancelled, Caught: true}
 		w.store.update(runKey, func(r *record) { r.Stop = stop })
 		_ = w.store.flush() // an error abandons the walk
 		cancel(stop)
