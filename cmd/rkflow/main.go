@@ -24,6 +24,9 @@ func main() {
 
 // dispatch starts the commands that rkflow itself runs without building the command line's tree.
 func dispatch(args []string) int {
+	if len(args) == 1 && args[0] == "remote" {
+		return exitCode(serveRemote(), false)
+	}
 	if len(args) >= 2 {
 		switch args[0] {
 		case "launch":

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"os"
+
+	"github.com/rkflow/rkflow/internal/host/ssh"
+	"github.com/rkflow/rkflow/state"
+)
+
+// serveRemote is `rkflow remote`, which the rkflow on another host starts through ssh.
+func serveRemote() error {
+	home, err := state.Locate()
+	if err != nil {
+		return err
+	}
+	handlers := map[string]ssh.Handler{}
+	_ = home
+	return ssh.Serve(os.Stdin, os.Stdout, handlers)
+}
