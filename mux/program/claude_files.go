@@ -23,6 +23,7 @@ func claudeTranscript(getenv func(string) string, session string) string {
 type claudeStatus struct {
 	Session string `json:"sessionId"`
 	Started string `json:"procStart"`
+	Name    string `json:"name"`
 	Status  string `json:"status"`
 }
 

@@ -53,6 +53,7 @@ type Traits struct {
 	Interrupt []string      // the key presses that end a turn
 	Fresh     string        // the command that starts a new conversation
 	Compact   string        // the command that compacts the conversation
+	Goal      string        // the command that sets a goal
 	Unhooked  bool          // a launch cannot give it hooks
 }
 
