@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"strings"
 
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -14,20 +15,21 @@ type answerOptions struct {
 	Keys   []string `flow:"keys,oneof=how" doc:"Keys to press, by their tmux names"`
 }
 
+func (o answerOptions) request() Request {
+	return Request{Agent: o.Agent, Text: o.Choose + o.Text + strings.Join(o.Keys, " ")}
+}
+
 type answerResult struct {
 	Report string `json:"report" enum:"delivered|sent" doc:"delivered for text, else sent"`
 }
 
 func (w *World) answer() engine.Step {
-	return engine.Define("answer", "Answers an agent's dialog or question, if it is still the one that the flow saw.",
-		func(ctx context.Context, c *engine.Call, o answerOptions) (answerResult, error) {
-			r := Request{"answer", o.Agent, o.Choose + o.Text + keyNames(o.Keys)}
-			return withAgent(ctx, w, c, r, func(ctx context.Context, t agent.Turn) (answerResult, error) {
-				result := answerResult{"sent"}
-				if o.Choose == "" && o.Keys == nil {
-					result.Report = "delivered"
-				}
-				return result, w.Crew.Answer(ctx, t, agent.Response{Choose: o.Choose, Text: o.Text, Keys: o.Keys})
-			})
+	return agentStep(w, "answer", "Answers an agent's dialog or question, if it is still the one that the flow saw.", true,
+		func(ctx context.Context, t agent.Turn, o answerOptions) (answerResult, error) {
+			result := answerResult{"sent"}
+			if o.Choose == "" && o.Keys == nil {
+				result.Report = "delivered"
+			}
+			return result, w.Crew.Answer(ctx, t, agent.Response{Choose: o.Choose, Text: o.Text, Keys: o.Keys})
 		})
 }

@@ -26,6 +26,8 @@ type askResult struct {
 }
 
 func (w *World) ask() engine.Step {
+	ask := portable(w, "ask", func(ctx context.Context, t agent.Turn, _ nothing) (agent.Outcome, error) { return w.Crew.Ask(ctx, t) })
+	readonly := w.readonly()
 	return engine.Define("ask", "Gives an agent a prompt, sees to its dialogs, and waits for its reply.",
 		func(ctx context.Context, c *engine.Call, o askOptions) (result askResult, err error) {
 			spec, release, err := w.use(ctx, c, o.Agent)
@@ -33,8 +35,8 @@ func (w *World) ask() engine.Step {
 				return result, err
 			}
 			defer release()
-			err = w.readonly(ctx, c, spec, func() error {
-				result, err = w.converse(ctx, c, spec, o)
+			err = readonly(ctx, c, spec, func() error {
+				result, err = w.converse(ctx, c, spec, o, ask)
 				return err
 			})
 			return result, err
@@ -42,7 +44,9 @@ func (w *World) ask() engine.Step {
 }
 
 // converse asks, and asks once more if the reply is not in the form that the step wants.
-func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o askOptions) (result askResult, err error) {
+func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o askOptions,
+	ask func(context.Context, agent.Turn, nothing) (agent.Outcome, error),
+) (result askResult, err error) {
 	want := form{o.Verdict, o.Schema}
 	turn := func(prompt string, before *agent.Outcome) (agent.Outcome, error) {
 		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {
@@ -52,7 +56,7 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 			} else {
 				t.Prompt, t.Form, t.Fresh, t.Earlier = o.Prompt+o.PromptFile, want.instruction(), o.Fresh, c.Earlier()
 			}
-			return w.Crew.Ask(ctx, t)
+			return ask(ctx, t, nothing{})
 		})
 		if err == nil {
 			err = out.Err(o.Agent)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
@@ -30,6 +31,18 @@ type awaitResult struct {
 }
 
 func (w *World) await() engine.Step {
+	awaitOne := portable(w, "await", func(ctx context.Context, t agent.Turn, wait agent.Wait) (agent.Woken, error) {
+		return w.Crew.Await(ctx, []agent.Turn{t}, wait)
+	})
+	await := func(ctx context.Context, turns []agent.Turn, wait agent.Wait) (agent.Woken, error) {
+		switch {
+		case len(turns) == 1:
+			return awaitOne(ctx, turns[0], wait)
+		case slices.ContainsFunc(turns, func(t agent.Turn) bool { return t.Agent.Host != "" }):
+			return agent.Woken{}, errors.New("an agent on another host is awaited by itself: use parallel")
+		}
+		return w.Crew.Await(ctx, turns, wait)
+	}
 	return engine.Define("await", "Waits on agents. After a send, idle is the end of that turn.",
 		func(ctx context.Context, c *engine.Call, o awaitOptions) (awaitResult, error) {
 			wait := agent.Wait{File: o.File, Match: o.Match, Quiet: o.Quiet, Ready: o.Ready, AfterActive: o.AfterActive}
@@ -54,7 +67,7 @@ func (w *World) await() engine.Step {
 					}
 					turns = append(turns, agent.Turn{Agent: w.spec(ref), Stall: c.Stall(), Desk: at.desk})
 				}
-				woken, err := w.Crew.Await(ctx, turns, wait)
+				woken, err := await(ctx, turns, wait)
 				if woken.Agent < 0 || err != nil {
 					return awaitResult{Report: woken.Report}, err
 				}

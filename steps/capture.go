@@ -12,17 +12,17 @@ type captureOptions struct {
 	Lines int    `flow:"lines" doc:"How many lines from the end (default 50)"`
 }
 
+func (o captureOptions) request() Request { return Request{Agent: o.Agent} }
+
 type captureResult struct {
 	Text string `json:"text" doc:"The lines, with wrapped rows joined"`
 }
 
 func (w *World) capture() engine.Step {
-	return engine.Define("capture", "Reads an agent's pane.",
-		func(ctx context.Context, c *engine.Call, o captureOptions) (captureResult, error) {
-			return lookAt(ctx, w, c, Request{Kind: "capture", Agent: o.Agent}, func(_ context.Context, t agent.Turn) (captureResult, error) {
-				text, err := w.Crew.Capture(t, orElse(o.Lines, 50))
-				return captureResult{text}, err
-			})
+	return agentStep(w, "capture", "Reads an agent's pane.", false,
+		func(_ context.Context, t agent.Turn, o captureOptions) (captureResult, error) {
+			text, err := w.Crew.Capture(t, orElse(o.Lines, 50))
+			return captureResult{text}, err
 		})
 }
 

@@ -15,6 +15,8 @@ type classifyOptions struct {
 	Labels []workflow.Label `flow:"labels,words=label" doc:"label: pattern; the lowest matching line wins"`
 }
 
+func (o classifyOptions) request() Request { return Request{Agent: o.Agent} }
+
 type classifyResult struct {
 	State     string `json:"state" enum:"idle|active|waiting|unknown|gone" doc:"What the agent is doing"`
 	Indicator string `json:"indicator" doc:"The kind of question that the lines seem to hold, or none"`
@@ -28,24 +30,22 @@ type classifyResult struct {
 }
 
 func (w *World) classify() engine.Step {
-	return engine.Define("classify", "Says what an agent is doing, and what it asks.",
-		func(ctx context.Context, c *engine.Call, o classifyOptions) (classifyResult, error) {
-			return lookAt(ctx, w, c, Request{Kind: "classify", Agent: o.Agent}, func(_ context.Context, t agent.Turn) (classifyResult, error) {
-				s, err := w.Crew.Classify(t, orElse(o.Lines, 20))
-				r := classifyResult{State: s.State, Indicator: s.Question.Indicator, Snippet: s.Question.Snippet, Reason: s.Question.Reason}
-				if s.Dialog != nil {
-					r.Dialog = string(s.Dialog.Kind)
+	return agentStep(w, "classify", "Says what an agent is doing, and what it asks.", false,
+		func(_ context.Context, t agent.Turn, o classifyOptions) (classifyResult, error) {
+			s, err := w.Crew.Classify(t, orElse(o.Lines, 20))
+			r := classifyResult{State: s.State, Indicator: s.Question.Indicator, Snippet: s.Question.Snippet, Reason: s.Question.Reason}
+			if s.Dialog != nil {
+				r.Dialog = string(s.Dialog.Kind)
+			}
+			if s.Verdict.Decision != "" {
+				r.Command, r.Dangerous, r.Decision, r.Reason = s.Request, s.Verdict.Dangerous, string(s.Verdict.Decision), s.Verdict.Reason
+			}
+			for _, line := range slices.Backward(s.Lines) {
+				if i := slices.IndexFunc(o.Labels, func(l workflow.Label) bool { return l.Pattern.MatchString(line) }); i >= 0 {
+					r.Label, r.Snippet = o.Labels[i].Name, line
+					break
 				}
-				if s.Verdict.Decision != "" {
-					r.Command, r.Dangerous, r.Decision, r.Reason = s.Request, s.Verdict.Dangerous, string(s.Verdict.Decision), s.Verdict.Reason
-				}
-				for _, line := range slices.Backward(s.Lines) {
-					if i := slices.IndexFunc(o.Labels, func(l workflow.Label) bool { return l.Pattern.MatchString(line) }); i >= 0 {
-						r.Label, r.Snippet = o.Labels[i].Name, line
-						break
-					}
-				}
-				return r, err
-			})
+			}
+			return r, err
 		})
 }

@@ -40,7 +40,9 @@ func (h host) Ask(ctx context.Context, address string, q engine.Question) (engin
 	return engine.Answer{Choice: answer.Text, Note: answer.Note}, blame(err)
 }
 
-func (h host) EndAgents(_ context.Context, names []string) error { return blame(h.Crew.End(names...)) }
+func (h host) EndAgents(_ context.Context, names []string) error {
+	return blame(errors.Join(h.Crew.End(names...), h.EndGuests(append([]string{}, names...))))
+}
 
 func (h host) Checkpoint(ctx context.Context) error {
 	rung, stop := h.Crew.Bell.Subscribe(state.Control)

@@ -12,16 +12,16 @@ type killOptions struct {
 	Force bool   `flow:"force" doc:"Also if it works or waits"`
 }
 
+func (o killOptions) request() Request { return Request{Agent: o.Agent} }
+
 type killResult struct {
 	Report string `json:"report" enum:"killed" doc:"killed"`
 }
 
 func (w *World) kill() engine.Step {
-	return engine.Define("kill", "Removes an agent's pane. A launched agent starts afresh at its next use.",
-		func(ctx context.Context, c *engine.Call, o killOptions) (killResult, error) {
-			return withAgent(ctx, w, c, Request{Kind: "kill", Agent: o.Agent}, func(_ context.Context, t agent.Turn) (killResult, error) {
-				t.Force = o.Force
-				return killResult{"killed"}, w.Crew.Kill(t)
-			})
+	return agentStep(w, "kill", "Removes an agent's pane. A launched agent starts afresh at its next use.", true,
+		func(_ context.Context, t agent.Turn, o killOptions) (killResult, error) {
+			t.Force = o.Force
+			return killResult{"killed"}, w.Crew.Kill(t)
 		})
 }

@@ -11,28 +11,37 @@ import (
 	"github.com/rkflow/rkflow/workflow/engine"
 )
 
-// readonly runs an agent's turns, and shows a person any files that changed
-// during those of a read-only one: its own settings may allow what the policy never sees.
-func (w *World) readonly(ctx context.Context, c *engine.Call, spec agent.Spec, turns func() error) error {
-	if !spec.Readonly {
-		return turns()
-	}
-	before, err := effect(ctx, w, c, Request{Kind: "files"}, func(context.Context, site) (git.Fingerprint, error) {
-		return git.Take(spec.Dir)
+// readonly gives a function that runs an agent's turns, and shows a person any files that
+// changed during those of a read-only one: its own settings may allow what the policy never sees.
+func (w *World) readonly() func(context.Context, *engine.Call, agent.Spec, func() error) error {
+	take := portable(w, "files", func(_ context.Context, t agent.Turn, _ nothing) (git.Fingerprint, error) {
+		return git.Take(t.Agent.Dir)
 	})
-	if err != nil {
-		return err
+	return func(ctx context.Context, c *engine.Call, spec agent.Spec, turns func() error) error {
+		if !spec.Readonly {
+			return turns()
+		}
+		before, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) (git.Fingerprint, error) {
+			return take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, nothing{})
+		})
+		if err != nil {
+			return err
+		}
+		if err := turns(); err != nil {
+			return err
+		}
+		changed, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) ([]string, error) {
+			after, err := take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, nothing{})
+			return before.Changed(after), err
+		})
+		if err != nil || len(changed) == 0 {
+			return err
+		}
+		return w.showChanged(ctx, c, spec, changed)
 	}
-	if err := turns(); err != nil {
-		return err
-	}
-	changed, err := effect(ctx, w, c, Request{Kind: "files"}, func(context.Context, site) ([]string, error) {
-		after, err := git.Take(spec.Dir)
-		return before.Changed(after), err
-	})
-	if err != nil || len(changed) == 0 {
-		return err
-	}
+}
+
+func (w *World) showChanged(ctx context.Context, c *engine.Call, spec agent.Spec, changed []string) error {
 	files := strings.Join(changed[:min(len(changed), 50)], "\n")
 	answer, err := w.question(ctx, c, state.Question{
 		Kind: state.Plain, Agent: spec.Name, Choices: []string{"continue", "stop"},

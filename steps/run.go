@@ -7,13 +7,15 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/job"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
 
 type runOptions struct {
 	Command    workflow.Shell    `flow:"run,required" doc:"The command, for bash or else sh"`
-	In         string            `flow:"in,shellagent" doc:"A shell agent, in whose pane to run it"`
+	In         string            `flow:"in,shellagent,atmost=where" doc:"A shell agent, in whose pane to run it"`
+	Host       string            `flow:"host,atmost=where" doc:"An SSH host to run it on"`
 	Dir        string            `flow:"dir" doc:"Where to run it, relative to the run's directory"`
 	Env        map[string]string `flow:"env" doc:"Variables to add to its environment"`
 	Stdin      string            `flow:"stdin" doc:"Its standard input"`
@@ -28,7 +30,21 @@ type runResult struct {
 	OutputFile string `json:"output_file" doc:"A file with the whole output"`
 }
 
+// runOrder is a command with its values filled in. It runs in the turn's agent, if that has a name.
+type runOrder struct {
+	Command    job.Command
+	Shown      string
+	Repeatable bool
+}
+
 func (w *World) run() engine.Step {
+	run := portable(w, "run", func(ctx context.Context, t agent.Turn, o runOrder) (runResult, error) {
+		var way command = detached(o.Command)
+		if t.Agent.Name != "" {
+			way = inShell{w.Crew, t.Agent, o.Command, o.Shown}
+		}
+		return errand{t.Desk, way, o.Shown, o.Repeatable, t.Stall}.run(ctx)
+	})
 	return engine.Define("run", "Runs a shell command, once.",
 		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
 			plain := job.Command{Script: o.Command.Script, Dir: o.Dir, Stdin: o.Stdin}
@@ -38,17 +54,17 @@ func (w *World) run() engine.Step {
 			for name, value := range o.Env {
 				plain.Env = append(plain.Env, name+"="+value)
 			}
-			var way command = detached(plain)
+			where := agent.Spec{Host: o.Host}
 			if o.In != "" {
 				spec, release, err := w.use(ctx, c, o.In)
 				if err != nil {
 					return runResult{}, err
 				}
 				defer release()
-				way = inShell{w.Crew, spec, plain, o.Command.Display}
+				where = spec
 			}
 			result, err := effect(ctx, w, c, Request{Kind: "run", Agent: o.In, Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
-				return errand{at.desk, way, o.Command.Display, o.Repeatable, c.Stall()}.run(ctx)
+				return run(ctx, agent.Turn{Agent: where, Stall: c.Stall(), Desk: at.desk}, runOrder{plain, o.Command.Display, o.Repeatable})
 			})
 			if err == nil {
 				err = result.err()

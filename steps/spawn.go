@@ -11,16 +11,16 @@ type spawnOptions struct {
 	Agent string `flow:"spawn,agent,required" doc:"The agent to start"`
 }
 
+func (o spawnOptions) request() Request { return Request{Agent: o.Agent} }
+
 type spawnResult struct {
 	Pane string `json:"pane" doc:"Its pane's id"`
 }
 
 func (w *World) spawn() engine.Step {
-	return engine.Define("spawn", "Starts an agent now, and not at its first use.",
-		func(ctx context.Context, c *engine.Call, o spawnOptions) (spawnResult, error) {
-			return withAgent(ctx, w, c, Request{Kind: "spawn", Agent: o.Agent}, func(_ context.Context, t agent.Turn) (spawnResult, error) {
-				r, err := w.Crew.Start(t.Agent)
-				return spawnResult{r.Pane.ID}, err
-			})
+	return agentStep(w, "spawn", "Starts an agent now, and not at its first use.", true,
+		func(_ context.Context, t agent.Turn, _ spawnOptions) (spawnResult, error) {
+			r, err := w.Crew.Start(t.Agent)
+			return spawnResult{r.Pane.ID}, err
 		})
 }

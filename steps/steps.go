@@ -6,7 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
+	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/rkflow/rkflow/internal/desk"
@@ -28,6 +29,9 @@ type World struct {
 
 	// Double, if set, takes the place of every effect, and gives its result as JSON.
 	Double func(ctx context.Context, c *engine.Call, r Request) (json.RawMessage, error)
+
+	acts     sync.Map // what another host may ask for, by name
+	visiting sync.Map // a lock for each guest
 }
 
 // Request describes an effect to a World's Double.
@@ -88,15 +92,15 @@ func leaving(ctx context.Context) (context.Context, func()) {
 
 // blame keeps a fault of the machine from counting as a failure of the step.
 func blame(err error) error {
-	for _, fault := range []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, syscall.ENOSPC, syscall.EROFS} {
-		if errors.Is(err, fault) {
-			return engine.Abort(err)
-		}
-	}
-	if errors.As(err, new(*state.Error)) {
+	if isFault(err) {
 		return engine.Abort(err)
 	}
 	return err
+}
+
+func isFault(err error) bool {
+	faults := []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, syscall.ENOSPC, syscall.EROFS}
+	return errors.As(err, new(*state.Error)) || slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 // spec gives how an agent of a step is started.
@@ -104,7 +108,7 @@ func (w *World) spec(ref engine.AgentRef) agent.Spec {
 	a := ref.Config
 	spec := agent.Spec{
 		Name: ref.Name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
-		Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, Policy: a.Approve,
+		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, Policy: a.Approve,
 	}
 	if w.Agent != nil {
 		w.Agent(ref.Role, &spec)
@@ -121,33 +125,6 @@ func (w *World) use(ctx context.Context, c *engine.Call, name string) (_ agent.S
 	release, err = c.Use(ctx, ref)
 	return w.spec(ref), release, err
 }
-
-// withAgent is a step that is one effect on the request's agent. It has no result if it fails.
-func withAgent[T any](ctx context.Context, w *World, c *engine.Call, r Request, do func(context.Context, agent.Turn) (T, error)) (none T, _ error) {
-	_, release, err := w.use(ctx, c, r.Agent)
-	if err != nil {
-		return none, err
-	}
-	defer release()
-	return lookAt(ctx, w, c, r, do)
-}
-
-// lookAt is withAgent for a step that need not wait for the steps beside it.
-func lookAt[T any](ctx context.Context, w *World, c *engine.Call, r Request, do func(context.Context, agent.Turn) (T, error)) (none T, _ error) {
-	ref, err := c.Agent(r.Agent)
-	if err != nil {
-		return none, err
-	}
-	result, err := effect(ctx, w, c, r, func(ctx context.Context, at site) (T, error) {
-		return do(ctx, agent.Turn{Agent: w.spec(ref), Stall: c.Stall(), Desk: at.desk})
-	})
-	if err != nil {
-		return none, err
-	}
-	return result, nil
-}
-
-func keyNames(keys []string) string { return strings.Join(keys, " ") }
 
 // question asks a person something on a step's behalf.
 func (w *World) question(ctx context.Context, c *engine.Call, q state.Question) (state.Answer, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 )
 
 func statusCommand() *cli.Command {
@@ -113,7 +114,9 @@ func attach(c call) error {
 		return err
 	}
 	a, err := agent.Choose(run, name)
-	if err != nil {
+	if guest, found, _ := steps.Guests.Read(run.File, name); found {
+		return failure{fmt.Errorf("%s runs on %s", name, guest.Host), fmt.Sprintf("attach there: ssh -t %s rkflow attach %s", guest.Host, guest.ID), ""}
+	} else if err != nil {
 		return err
 	}
 	client := tmux.Client{Socket: a.Socket}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 )
 
 // serveRemote is `rkflow remote`, which the rkflow on another host starts through ssh.
@@ -13,7 +14,6 @@ func serveRemote() error {
 	if err != nil {
 		return err
 	}
-	handlers := map[string]ssh.Handler{}
-	_ = home
+	handlers := steps.Handlers(home)
 	return ssh.Serve(os.Stdin, os.Stdout, handlers)
 }

@@ -51,6 +51,12 @@ func (r *Runner) Drive(ctx context.Context) error {
 		return err
 	}
 	defer stopFollowing()
+	if summary.Flow == steps.GuestFlow {
+		if !summary.Cancel {
+			return fmt.Errorf("%s holds an agent or command of a run on another machine: resume that one", r.Run.ID)
+		}
+		return r.conclude(engine.Outcome{Status: engine.Cancelled}, Plan{}, &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell}})
+	}
 	cfg, plan, world, err := r.configure(summary)
 	if err != nil {
 		return err
@@ -86,7 +92,7 @@ func (r *Runner) Drive(ctx context.Context) error {
 		}
 		outcome, err := engine.Run(walk, cfg)
 		if err == nil {
-			err = r.conclude(outcome, plan, world.Crew)
+			err = r.conclude(outcome, plan, world)
 		}
 		ended <- err
 	}()
@@ -177,7 +183,7 @@ func (r *Runner) park() (parked bool, err error) {
 
 // conclude tears the run down, and only then gives it its last status. A failed
 // run keeps its agents, for a resume.
-func (r *Runner) conclude(outcome engine.Outcome, plan Plan, crew *agent.Crew) error {
+func (r *Runner) conclude(outcome engine.Outcome, plan Plan, world *steps.World) error {
 	summary, err := r.Run.Summary()
 	if err != nil {
 		return err
@@ -187,11 +193,11 @@ func (r *Runner) conclude(outcome engine.Outcome, plan Plan, crew *agent.Crew) e
 		status = state.Cancelled
 	}
 	if status.Final() {
-		if err := errors.Join(crew.Dismiss(plan.Keep), steps.RemoveWorktrees(r.Run)); err != nil {
+		if err := errors.Join(world.Crew.Dismiss(plan.Keep), world.EndGuests(nil), steps.RemoveWorktrees(r.Run)); err != nil {
 			return err
 		}
 	} else if !plan.Keep {
-		if err := crew.DismissIfEmpty(); err != nil {
+		if err := world.Crew.DismissIfEmpty(); err != nil {
 			return err
 		}
 	}

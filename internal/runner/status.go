@@ -13,6 +13,7 @@ import (
 	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 )
 
 // Row is a run as `rkflow runs` lists it.
@@ -99,6 +100,13 @@ func StatusOf(run *state.Run) (Status, error) {
 	if err == nil {
 		s.Agents, err = agent.Standings(run)
 	}
+	guests, unreadable := steps.Guests.List(run.File, "")
+	for _, g := range guests {
+		if g.Pane != "" { // asking its host could take long
+			s.Agents = append(s.Agents, agent.Standing{Name: g.Agent, Pane: g.Pane, State: "unknown", Program: g.Program, Host: g.Host})
+		}
+	}
+	err = cmp.Or(err, unreadable)
 	s.explain()
 	return s, err
 }

@@ -24,6 +24,9 @@ import (
 // Start gives a running agent. It launches or adopts one that has not been used
 // yet, and launches one that has died again, in its saved conversation.
 func (c *Crew) Start(spec Spec) (Record, error) {
+	if spec.Host != "" {
+		return Record{}, fmt.Errorf("%s runs on %s, and not here", spec.Name, spec.Host)
+	}
 	r, found, err := records.Read(c.Run.File, spec.Name)
 	if err != nil {
 		return r, err

@@ -23,6 +23,7 @@ type Spec struct {
 	Args     []string          `json:"args,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
 	Dir      string            `json:"dir"`
+	Host     string            `json:"host,omitempty"` // a Crew drives only agents on its own
 	Model    string            `json:"model,omitempty"`
 	Ready    string            `json:"ready,omitempty"`
 	Busy     string            `json:"busy,omitempty"`

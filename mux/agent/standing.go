@@ -19,6 +19,7 @@ type Standing struct {
 	PID     int    `json:"pid"`
 	State   string `json:"state"` // idle, active, waiting, gone or unknown
 	Program string `json:"program"`
+	Host    string `json:"host,omitempty"`
 
 	Socket string `json:"-"`
 }

@@ -25,7 +25,7 @@ type Turn struct {
 	Knows   string   // the Memory of an earlier turn, without which the prompt makes no sense
 	Earlier []string // the addresses of earlier attempts at this turn
 	Stall   time.Duration
-	Desk    *desk.Desk
+	Desk    *desk.Desk `json:"-"`
 }
 
 // Ending is how a turn ended.
