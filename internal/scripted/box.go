@@ -132,6 +132,7 @@ func (a *agent) enter() {
 	case tooSoon && early.Swallow:
 		a.mistook = true
 		a.log.note(Mistook, "Enter", "swallowed")
+		a.popUp()
 	case tooSoon:
 		a.mistook = true
 		a.log.note(Mistook, "Enter", "newline")

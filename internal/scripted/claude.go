@@ -181,12 +181,28 @@ func (c *claude) end(o outcome, hook bool) {
 	default:
 		c.tokens = cmp.Or(o.tokens, c.tokens)
 		c.say("end_turn", block{Type: "text", Text: o.text})
-		stop.Tasks, stop.Crons, stop.StopActive = []string{}, []string{}, new(false)
+		stop.Tasks, stop.Crons, stop.StopActive = []task{}, []string{}, new(false)
 	}
 	if hook {
 		c.fire(stop)
 	}
 	c.record(line{Type: "system", Subtype: "turn_duration"})
+}
+
+// stopForSubagent ends a turn whose work goes on in the background.
+func (c *claude) stopForSubagent(text string) {
+	c.say("end_turn", block{Type: "text", Text: text})
+	c.fire(payload{Event: "Stop", LastMessage: text, Tasks: []task{{"subagent", "running"}}})
+	c.record(line{Type: "system", Subtype: "turn_duration", Agents: 1})
+	c.status("idle", "")
+}
+
+// wake is the news that the background work is over.
+func (c *claude) wake() {
+	const news = "<task-notification><task-id>1</task-id></task-notification>"
+	c.status("busy", "")
+	c.fire(payload{Event: "UserPromptSubmit", Prompt: news})
+	c.hear(block{Type: "text", Text: news})
 }
 
 func (c *claude) leave(reason string) {

@@ -50,8 +50,13 @@ type payload struct {
 	Error       string     `json:"error,omitempty"`
 	StopActive  *bool      `json:"stop_hook_active,omitempty"`
 	LastMessage string     `json:"last_assistant_message,omitempty"`
-	Tasks       []string   `json:"background_tasks,omitzero"`
+	Tasks       []task     `json:"background_tasks,omitzero"`
 	Crons       []string   `json:"session_crons,omitzero"`
+}
+
+type task struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
 }
 
 type toolInput struct {

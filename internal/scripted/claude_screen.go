@@ -59,6 +59,10 @@ func (c *claude) layout(v view) frame {
 		f.add(rule(v), " Trust this folder?", "", " "+c.dir, "", " Files here can run code without asking.", "")
 		f.addOptions(d, " ", true)
 		f.add("", " enter to confirm · esc to cancel")
+	case d.menu:
+		f.add(rule(v), " What do you want to do?", "")
+		f.addOptions(d, " ", true)
+		f.add("", " enter to confirm · esc to cancel")
 	case d.request.Question != "":
 		f.add(rule(v), "  Ask · Question", "")
 		f.addText(v, "  ", d.request.Question)
@@ -87,6 +91,8 @@ func (f *frame) addComposer(v view) {
 	case len(v.box) > 0:
 	case v.busy:
 		footer += " · esc to interrupt"
+	case v.footer != "":
+		footer += " · " + v.footer + " · " + time.Now().Format("15:04:05.0")
 	default:
 		footer += " · ? for shortcuts"
 	}
@@ -104,8 +110,9 @@ func (f *frame) addPermission(v view, d *dialog) {
 	} else {
 		f.add(rule(v), " Create file", " "+r.Edit, dashes, "  1 hello", dashes, " Do you want to create "+filepath.Base(r.Edit)+"?")
 	}
-	f.addOptions(d, " ", len(v.box) == 0)
-	if len(v.box) == 0 {
+	focused := len(v.box) == 0 || !d.staging
+	f.addOptions(d, " ", focused)
+	if focused {
 		f.add("", " tab to amend · esc to cancel")
 		return
 	}

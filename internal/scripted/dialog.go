@@ -26,7 +26,8 @@ type option struct {
 
 // dialog is a list of options that takes the keyboard.
 type dialog struct {
-	request  Request // zero for the wall
+	request  Request // zero for the wall and a menu
+	menu     bool
 	options  []option
 	selected int
 	deafFor  time.Duration // keys are dropped for so long after it appears
@@ -36,7 +37,34 @@ type dialog struct {
 	answer  chan answer
 }
 
-func (d *dialog) isWall() bool { return d.request.subject() == "" }
+func (d *dialog) isWall() bool { return d.request.subject() == "" && !d.menu }
+
+// offer shows a menu, if it has options, until one is picked.
+func (a *agent) offer(options []string) {
+	if len(options) == 0 {
+		return
+	}
+	d := &dialog{menu: true, answer: make(chan answer, 1)}
+	for _, label := range options {
+		d.options = append(d.options, option{label, label})
+	}
+	a.open(d)
+	a.await(context.Background(), d)
+}
+
+// popUp puts the script's Popup over the input box. The caller holds the lock.
+func (a *agent) popUp() {
+	r := a.script.Popup
+	if r.subject() == "" {
+		return
+	}
+	a.script.Popup = Request{}
+	d := a.persona.dialog(r)
+	d.answer, d.staging = make(chan answer, 1), false
+	a.view.dialog, d.shownAt = d, time.Now()
+	a.log.note(Shown, r.subject(), "")
+	go a.await(context.Background(), d)
+}
 
 func wall() *dialog {
 	return &dialog{options: []option{{"No, exit", deny}, {"Yes, I trust this folder", allow}}}
@@ -110,7 +138,13 @@ func (a *agent) open(d *dialog) {
 
 func (a *agent) await(ctx context.Context, d *dialog) answer {
 	ans := answer{cancel, "Escape"}
+	var closed <-chan time.Time
+	if ms := d.request.CloseMS; ms > 0 {
+		closed = time.After(time.Duration(ms) * time.Millisecond)
+	}
 	select {
+	case <-closed:
+		ans = answer{allow, "elsewhere"}
 	case ans = <-d.answer:
 	case <-ctx.Done():
 	}

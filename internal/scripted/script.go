@@ -37,6 +37,8 @@ type Script struct {
 	Start      Pause      `json:"start,omitzero"`       // before it draws anything
 	Read       Pause      `json:"read,omitzero"`        // before it takes in each key or paste
 	Wall       bool       `json:"wall,omitempty"`       // asks for trust first; the default answer exits
+	Menu       []string   `json:"menu,omitempty"`       // starts with a menu of these options
+	Popup      Request    `json:"popup,omitzero"`       // comes up, with no hook, at the first Enter that is mistaken
 	EarlyEnter EarlyEnter `json:"early_enter,omitzero"` // mistakes an Enter that follows a paste closely
 	Chips      bool       `json:"chips,omitempty"`      // a paste over 3 lines or 800 characters shows as a chip; always so for Claude
 	Echo       bool       `json:"echo,omitempty"`       // prints each prompt in full
@@ -68,15 +70,18 @@ type Turn struct {
 	Once bool   `json:"once,omitempty"` // with When: only for the first such prompt
 
 	LosePromptHook bool              `json:"lose_prompt_hook,omitempty"`
-	Quiet          bool              `json:"quiet,omitempty"`  // the screen does not look busy
-	Say            string            `json:"say,omitempty"`    // early output; without any, Esc puts Claude's prompt back in the box
-	Write          map[string]string `json:"write,omitempty"`  // path: content
-	Nested         bool              `json:"nested,omitempty"` // Claude: another conversation runs the same hooks
-	Ask            []Request         `json:"ask,omitempty"`    // declining one by key interrupts the turn
+	Quiet          bool              `json:"quiet,omitempty"`      // the screen does not look busy
+	Say            string            `json:"say,omitempty"`        // early output; without any, Esc puts Claude's prompt back in the box
+	Write          map[string]string `json:"write,omitempty"`      // path: content
+	Nested         bool              `json:"nested,omitempty"`     // Claude: another conversation runs the same hooks
+	Ask            []Request         `json:"ask,omitempty"`        // declining one by key interrupts the turn
+	Background     string            `json:"background,omitempty"` // Claude: stops with this text, while a subagent works through Wait
 	Wait           Pause             `json:"wait,omitzero"`
 	Die            bool              `json:"die,omitempty"`        // as by kill -9
 	Error          string            `json:"error,omitempty"`      // ends with this API error
 	Limit          string            `json:"limit,omitempty"`      // ends with this notice of a usage limit
+	Menu           []string          `json:"menu,omitempty"`       // a menu of these options follows the end
+	Footer         string            `json:"footer,omitempty"`     // Claude: stands in the footer from the end on, with a ticking clock
 	Lines          int               `json:"lines,omitempty"`      // the reply starts with "line 1" to "line N"
 	Reply          string            `json:"reply,omitempty"`      // "Done." if the reply would be empty
 	ReplyFile      string            `json:"reply_file,omitempty"` // the reply ends with this file's bytes
@@ -91,7 +96,8 @@ type Request struct {
 	Command  string   `json:"command,omitempty"`
 	Edit     string   `json:"edit,omitempty"`
 	Question string   `json:"question,omitempty"`
-	Options  []string `json:"options,omitempty"` // of a Question, which also takes typed text
+	Options  []string `json:"options,omitempty"`  // of a Question, which also takes typed text
+	CloseMS  int      `json:"close_ms,omitempty"` // the dialog is allowed from elsewhere, so long after it shows
 }
 
 func (r Request) subject() string { return r.Command + r.Edit + r.Question }

@@ -17,6 +17,7 @@ type view struct {
 	busy       bool
 	box        draft
 	suggestion string
+	footer     string
 	dialog     *dialog
 }
 

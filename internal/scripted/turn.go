@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // outcome is how a turn ended.
@@ -30,6 +31,7 @@ func (a *agent) converse() {
 			return
 		}
 	}
+	a.offer(a.script.Menu)
 	a.show(a.persona.banner(), func(v *view) { v.booting = false })
 	a.persona.ready()
 	for prompt := range a.queue {
@@ -74,7 +76,18 @@ func (a *agent) play(prompt draft) Turn {
 	a.persona.end(o, !turn.LoseStopHook)
 	a.show("", func(v *view) { v.busy = false })
 	a.log.note(Ended, "", "")
+	if turn.Footer != "" {
+		go a.tick(turn.Footer)
+	}
+	a.offer(turn.Menu)
 	return turn
+}
+
+// tick keeps redrawing the footer, for as long as the agent lives.
+func (a *agent) tick(footer string) {
+	for range time.Tick(100 * time.Millisecond) {
+		a.show("", func(v *view) { v.footer = footer })
+	}
 }
 
 func (a *agent) work(ctx context.Context, turn Turn, fill func(string) string) outcome {
@@ -94,6 +107,11 @@ func (a *agent) work(ctx context.Context, turn Turn, fill func(string) string) o
 			return outcome{kind: Interrupted, text: r.subject()}
 		}
 		a.persona.resume(r, ans)
+	}
+	if turn.Background != "" && a.claude != nil {
+		a.claude.stopForSubagent(turn.Background)
+		a.show(a.persona.printed(Replied, turn.Background), func(v *view) { v.busy = false })
+		defer a.claude.wake()
 	}
 	if !(Pause{MS: turn.Wait.MS, Until: fill(turn.Wait.Until)}).wait(ctx) {
 		return outcome{kind: Interrupted}

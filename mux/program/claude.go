@@ -30,7 +30,7 @@ func (p claude) Launch(l Launch) (Command, error) {
 		return Command{}, fmt.Errorf("the --settings in the agent's args: %w", err)
 	}
 	// The agent view would move the conversation into a daemon that outlives the pane.
-	cmd := Command{Argv: append(l.start(p), "--settings", settings), Env: []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"}}
+	cmd := Command{Argv: slices.Concat(l.start(p), l.MCP.claude(), []string{"--settings", settings}), Env: []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"}}
 	if !l.sets("--permission-mode", "--dangerously-skip-permissions") {
 		cmd.Argv = append(cmd.Argv, "--permission-mode", "manual")
 	}

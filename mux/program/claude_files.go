@@ -102,6 +102,9 @@ func (claude) Recall(c Conversation) (Memory, error) {
 			if r.Subtype == "turn_duration" && r.Agents == 0 && !r.Sidechain {
 				e = claudeTurnEnd(t, at)
 			}
+			if e.Kind == Prompt && r.Type == "user" && claudeUnanswered(t, at) {
+				m.Events = append(m.Events, Event{Kind: Interrupted, Withdrawn: true})
+			}
 			if e.Kind != "" {
 				m.Events = append(m.Events, e)
 			}
@@ -130,6 +133,17 @@ func (r claudeRecord) event() Event {
 		return Event{Kind: Prompt, Text: text}
 	}
 	return Event{}
+}
+
+// claudeUnanswered reports whether the last message before an offset is a prompt.
+// Esc before the first word leaves no other record than that.
+func claudeUnanswered(t *transcript, end int64) bool {
+	for r := range backward[claudeRecord](t, end) {
+		if kind := r.event().Kind; kind != "" || r.Type == "assistant" && !r.Sidechain {
+			return kind == Prompt && r.Type == "user"
+		}
+	}
+	return false
 }
 
 var taskID = lazy(`<task-id>([^<]+)</task-id>`)

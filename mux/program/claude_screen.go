@@ -20,7 +20,7 @@ var (
 )
 
 func (claude) Read(s screen.Screen) Reading {
-	rows := content(s.Lines)
+	rows := content(withoutSidebar(s.Lines))
 	// The input box is between two rules, and all that is under it is indented.
 	end := last(rows, flush)
 	top := last(rows[:max(end, 0)], ruled) + 1

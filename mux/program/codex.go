@@ -51,7 +51,7 @@ func (p codex) Launch(l Launch) (Command, error) {
 	if l.Path != "" && !l.sets("shell_environment_policy", "shell_environment_policy.set", "shell_environment_policy.set.PATH") {
 		cmd.Argv = append(cmd.Argv, "-c", "shell_environment_policy.set.PATH="+jsonText(l.Path))
 	}
-	cmd.Argv = slices.Concat(cmd.Argv, p.hooks(), l.model(), l.Args)
+	cmd.Argv = slices.Concat(cmd.Argv, p.hooks(), l.MCP.codex(), l.model(), l.Args)
 	return cmd, nil
 }
 

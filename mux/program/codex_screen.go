@@ -16,6 +16,7 @@ var (
 	codexQuestion = lazy(`^ +Question \d+/\d+`)
 	codexPermit   = lazy(`^  (?:Would you like to|Do you want to approve|Allow .*\?)`)
 	codexWall     = lazy(`(?i)trust|hooks need review|sign in|new model|update available|update now`)
+	codexHidden   = lazy(`^ *\[… \d+ lines?\]`)
 	codexFooter   = lazy(`^ .*(?: · [~/]|for shortcuts|context left)`)
 )
 
@@ -122,7 +123,8 @@ func codexDetail(d *screen.Dialog, rows []string) {
 		for _, row := range rows[at:] {
 			lines = append(lines, strings.TrimPrefix(row, "  "))
 		}
-		d.Subject, d.Detail, d.Partial = screen.Command, strings.Join(lines, "\n")[len("$ "):], len(lines) > 1
+		d.Subject, d.Partial = screen.Command, len(lines) > 1
+		d.Detail = strings.Join(slices.DeleteFunc(lines, codexHidden().MatchString), "\n")[len("$ "):]
 	} else if at := slices.IndexFunc(rows, starts("  Destination: ")); at >= 0 {
 		d.Subject, d.Detail, d.Partial = screen.Files, strings.TrimPrefix(rows[at], "  Destination: "), at != len(rows)-1
 	}

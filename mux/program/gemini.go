@@ -18,7 +18,10 @@ func (gemini) Name() string { return "gemini" }
 func (gemini) pkg() string { return "@google/gemini-cli" }
 
 func (p gemini) Traits() Traits {
-	return Traits{Install: install(p), Settle: 150 * time.Millisecond, Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Unhooked: true}
+	return Traits{
+		Install: install(p), Settle: 150 * time.Millisecond, Warmup: 1500 * time.Millisecond,
+		Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Unhooked: true, NoMCP: true,
+	}
 }
 
 func (p gemini) Launch(l Launch) (Command, error) {

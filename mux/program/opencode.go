@@ -32,7 +32,7 @@ func (p opencode) Launch(l Launch) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	config, err := opencodeConfig(env(l.Getenv, variable), &url.URL{Scheme: "file", Path: filepath.ToSlash(path)})
+	config, err := opencodeConfig(env(l.Getenv, variable), &url.URL{Scheme: "file", Path: filepath.ToSlash(path)}, l.MCP)
 	if err != nil {
 		return Command{}, fmt.Errorf("cannot add rkflow's plugin to %s: %w", variable, err)
 	}
@@ -47,7 +47,7 @@ func (p opencode) Launch(l Launch) (Command, error) {
 
 // opencodeConfig adds the plugin to the user's own inline configuration. The
 // plugin sets the permissions, as it alone sees what the user's files deny.
-func opencodeConfig(own string, plugin *url.URL) (string, error) {
+func opencodeConfig(own string, plugin *url.URL, mcp *MCP) (string, error) {
 	config, err := object([]byte(own))
 	if err != nil {
 		return "", err
@@ -55,7 +55,8 @@ func opencodeConfig(own string, plugin *url.URL) (string, error) {
 	if config["plugin"], err = appended(config["plugin"], jsonText(plugin.String())); err != nil {
 		return "", fmt.Errorf("plugin: %w", err)
 	}
-	return jsonText(config), nil
+	err = mcp.opencode(config)
+	return jsonText(config), err
 }
 
 func (opencode) setup(rkflow string, getenv func(string) string) Setup {

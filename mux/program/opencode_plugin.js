@@ -121,6 +121,13 @@ export const rkflow = async ({ client, directory }) => {
       if (installed) return
       const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {})
       config.permission = { ...own, bash: asking(own.bash, own["*"]), edit: asking(own.edit, own["*"]) }
+      if (!config.mcp?.rkflow) return
+      // It would call rkflow's tools unasked. What the user denies of them stays last, and so holds.
+      const denied = Object.keys(own).filter((name) => /^rkflow./.test(name) && own[name] === "deny")
+      for (const name of ["rkflow_*", ...denied]) {
+        delete config.permission[name]
+        config.permission[name] = asking(own[name], own["*"])
+      }
     },
     event: async ({ event }) => observe(event),
     "chat.message": async ({ sessionID }, { parts }) => {

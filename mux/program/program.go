@@ -48,12 +48,16 @@ type Program interface {
 
 // Traits are a program's fixed habits.
 type Traits struct {
+	NoMCP bool // it cannot be given an MCP server for one launch
+
 	Install   string        // the command that installs it
 	Settle    time.Duration // an Enter sooner than this after a paste is not a submit
+	Warmup    time.Duration // at its start, its input box may show so long before it takes a paste as text and not as keys
 	Interrupt []string      // the key presses that end a turn
 	Fresh     string        // the command that starts a new conversation
 	Compact   string        // the command that compacts the conversation
 	Goal      string        // the command that sets a goal
+	Steers    bool          // a prompt sent during a turn joins that turn
 	Unhooked  bool          // a launch cannot give it hooks
 }
 
@@ -67,6 +71,7 @@ type Launch struct {
 	Scratch string // a folder of the run's own for files that the launch needs
 	Session string // the conversation to carry on, or a new UUID for a program that can be given one
 	Resume  bool   // Session exists
+	MCP     *MCP   // rkflow's tools, or nil; not for a program with NoMCP
 	Getenv  func(string) string
 }
 
@@ -105,7 +110,8 @@ type Event struct {
 	Until      time.Time        `json:"until,omitzero"`
 	Session    string           `json:"session,omitempty"`
 	Transcript string           `json:"transcript,omitempty"`
-	Cleared    bool             `json:"cleared,omitempty"` // of a Ready: this process left another conversation for this one
+	Cleared    bool             `json:"cleared,omitempty"`   // of a Ready: this process left another conversation for this one
+	Withdrawn  bool             `json:"withdrawn,omitempty"` // of an Interrupted: the program has dropped the prompt from its conversation
 
 	// Shells is set on a Working whose Text would be the reply, were it not for
 	// background shell commands. They wake the agent when they end, if they do.
