@@ -2,8 +2,10 @@ package workflow
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -58,6 +60,12 @@ func (o option) fillSchema(scope Scope) (any, error) {
 	}
 	if err == nil {
 		resolved, err = schema.Resolve(nil)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		keyword := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		if err = fmt.Errorf("%s cannot be this %s", keyword, wrong.Value); wrong.Type.Kind() == reflect.Slice {
+			err = fmt.Errorf("%s must be a list", keyword)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a valid JSON Schema: %s", o.key, strings.TrimPrefix(err.Error(), "json: "))

@@ -148,6 +148,9 @@ func (c *checker) templateFile(n *yaml.Node, key string, at *place) *Value {
 	text, ok := s.decode(data)
 	if !ok {
 		return brokenValue()
+	} else if strings.TrimSpace(text) == "" {
+		c.errorf(n, "the %s %s is empty", key, name)
+		return brokenValue()
 	}
 	return c.template(origin{s, &yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: 1, Column: 1}}, at)
 }

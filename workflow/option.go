@@ -242,7 +242,9 @@ func (o option) fillMap(scope Scope) (any, error) {
 
 func compilePattern(key, text string) (*regexp.Regexp, error) {
 	pattern, err := regexp.Compile(text)
-	if err != nil {
+	if err != nil && slices.ContainsFunc([]string{"(?=", "(?!", "(?<=", "(?<!"}, func(look string) bool { return strings.Contains(text, look) }) {
+		return nil, fmt.Errorf("%s is not a valid pattern: Go's regular expressions cannot look ahead or behind", key)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s is not a valid pattern: %s", key, strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}
 	return pattern, nil

@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"sort"
 	"strings"
-	"sync"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
@@ -95,55 +92,6 @@ func documents(text string) ([]*yaml.Node, error) {
 			docs = append(docs, doc.Content[0])
 		}
 	}
-}
-
-// trap is a common way to write a line that YAML rejects. The pattern's group is where it goes wrong.
-type trap struct {
-	pattern *regexp.Regexp
-	advice  string
-}
-
-var traps = sync.OnceValue(func() []trap {
-	const value = `^\s*(?:- +)*(?:[\w-]+: +|- +)`
-	return []trap{
-		{regexp.MustCompile(`^[ -]*(\t)`), "YAML does not allow a tab in indentation; use spaces"},
-		{regexp.MustCompile(`^[ -]*(\x{A0})`), "this is a no-break space, which YAML does not count as indentation; use plain spaces"},
-		{regexp.MustCompile(value + `(!)`), adviceTag},
-		{regexp.MustCompile(value + `[\[{](?:[^"']|"[^"]*"|'[^']*')*?(\$\{\{)`), `inside { } or [ ], YAML needs quotes round a value with ${{ }}: write "${{ … }}"`},
-		{regexp.MustCompile(value + `(?:"[^"\\]*"|'[^']*') *([^\s#:'])`), "YAML ends this value at its closing quote; put the whole value in the other kind of quotes, or in a | block"},
-		{regexp.MustCompile(value + `"(?:[^"\\]|\\["\\nt])*(\\)[^"\\nt]`), "YAML reads a backslash in double quotes as an escape; use single quotes"},
-		{regexp.MustCompile(`^\s*(?:- +)*[\w-]+: +[^\s"'\[{|>].*?(:)(?: |$)`), `YAML reads ": " in a plain value as a new key; put the value in quotes, or in a | block`},
-		{regexp.MustCompile(value + "([@`%]|\\[ |\\[\\[ |\\*[^\\w])"), "YAML gives this character a meaning at the start of a value; put the value in quotes"},
-		{regexp.MustCompile(`^\s*(?:- +)*[\w-]+(:)[^\s]`), "YAML needs a space after the colon of a key"},
-	}
-})
-
-const adviceTag = `YAML reads a value that starts with ! as a tag; put it in quotes, or in a condition write "not"`
-
-// syntaxError reports a YAML error. The library names the line where the
-// enclosing block starts, if any, so the true line is found as the shortest
-// beginning of the file that fails in the same way.
-func (s *source) syntaxError(err error) {
-	number := 1 + sort.Search(len(s.lines)-1, func(i int) bool {
-		_, again := documents(strings.Join(s.lines[:i+1], "\n") + "\n")
-		return again != nil && again.Error() == err.Error()
-	})
-	line := s.line(number)
-	for _, t := range traps() {
-		if m := t.pattern.FindStringSubmatchIndex(line); m != nil {
-			s.errorAt(Pos{s.file, number, len([]rune(line[:m[2]])) + 1}, "%s", t.advice)
-			return
-		}
-	}
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if head, rest, ok := strings.Cut(message, ": "); ok && strings.HasPrefix(head, "line ") {
-		message = rest
-	}
-	if strings.Contains(message, "expected key") || strings.Contains(message, "expected '-'") || strings.Contains(message, "not allowed in this context") {
-		message += "; check this line's indentation"
-	}
-	indent := len(line) - len(strings.TrimLeft(line, " "))
-	s.errorAt(Pos{s.file, number, indent + 1}, "this is not valid YAML: %s", message)
 }
 
 // within returns the place of a byte of a scalar's value. Quoting and folding

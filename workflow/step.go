@@ -95,9 +95,17 @@ func (c *checker) verbOf(n *yaml.Node) *stepSpec {
 	if len(found) == 1 {
 		return found[0]
 	}
+	if len(found) == 2 && keys["each"] != nil && keys["do"] != nil {
+		c.errorf(keys["do"], "the body of an each goes under steps, not do")
+		return nil
+	}
 	if len(found) > 1 {
 		slices.SortStableFunc(found, func(a, b *stepSpec) int { return keys[a.verb].Line - keys[b.verb].Line })
 		c.errorf(keys[found[1].verb], `a step has one verb, but this has %s and %s; start a new step with "- "`, found[0].verb, found[1].verb)
+		return nil
+	}
+	if keys["then"] != nil {
+		c.errorf(keys["then"], "then belongs to a case of branch: write if with do, or branch with when, then and else")
 		return nil
 	}
 	for key := range pairs(n) {

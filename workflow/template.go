@@ -170,6 +170,8 @@ func (c *checker) expression(from origin, start, end int, at *place) (*Expr, fun
 			message = adviceComment + ", or write .field for #.field"
 		} else if strings.Contains(message, `Operator("=")`) {
 			message = "write == to compare"
+		} else if strings.Contains(message, "unrecognized character") && strings.ContainsAny(message, "“”‘’") {
+			message = `this is a typographic quote; write " or '`
 		}
 		report(char, "invalid expression: %s", message)
 		return e, anyType

@@ -19,7 +19,9 @@ func DecodeText(data []byte) (string, error) {
 	}
 	line := 1
 	for text := range bytes.Lines(data) {
-		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		if bytes.IndexByte(text, 0) >= 0 {
+			return "", fmt.Errorf("line %d has a NUL byte, so it is not UTF-8 text; remove it, or save the file as UTF-8", line)
+		} else if !utf8.Valid(text) {
 			return "", fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", line)
 		}
 		line++
