@@ -12,6 +12,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/demo"
 	"github.com/rkflow/rkflow/internal/runner"
+	"github.com/rkflow/rkflow/internal/tui"
 	"github.com/rkflow/rkflow/internal/view"
 	"github.com/rkflow/rkflow/state"
 )
@@ -51,12 +52,16 @@ func resumeCommand() *cli.Command {
 paused one, and tries a failed run's failed step again.
 
   rkflow resume
-  rkflow resume review-k3x9qa --unattended`,
-		Flags: driveFlags(),
+  rkflow resume review-k3x9qa --unattended
+  rkflow resume --flow nightly.yaml`,
+		Flags: append(driveFlags(), trustFlag(),
+			&cli.StringFlag{Name: "flow", Usage: "carry on with an edited `FLOW`, if it fits what has happened"}),
 		Action: action(0, 1, func(c call) error {
 			run, err := c.run(c.arg(0))
 			if err != nil {
 				return err
+			} else if c.IsSet("flow") {
+				return c.resumeEdited(run)
 			}
 			return c.resume(run)
 		}),
@@ -98,7 +103,7 @@ func (c call) drive(r *runner.Runner) error {
 	defer stop()
 	outliveTerminal()
 	id := r.Run.ID
-	r.Unattended, r.Progress = c.Bool("unattended"), progress(id)
+	r.Unattended = c.Bool("unattended")
 	budget, err := c.budget()
 	if err == nil {
 		err = runner.SetBudget(r.Run, budget)
@@ -108,7 +113,7 @@ func (c call) drive(r *runner.Runner) error {
 	} else if c.Bool("detach") {
 		return c.detach(r)
 	}
-	switch err := r.Drive(ctx); {
+	switch err := c.show(ctx, r, r.Drive); {
 	case errors.Is(err, runner.ErrInterrupted):
 		return failure{coded{err, exitInterrupted}, "the agents go on working; carry on with `rkflow resume " + id + "`, or end it with `rkflow cancel " + id + "`", "interrupted"}
 	case err != nil:
@@ -119,6 +124,15 @@ func (c call) drive(r *runner.Runner) error {
 		return err
 	}
 	return c.conclude(status)
+}
+
+// show calls drive with the run's progress on standard error: drawn on a terminal, and else as lines.
+func (c call) show(ctx context.Context, r *runner.Runner, drive func(context.Context) error) error {
+	if tui.Wanted() && !r.Unattended {
+		return tui.Progress(ctx, r.Run, drive)
+	}
+	r.Progress = progress(r.Run.ID)
+	return drive(ctx)
 }
 
 func (c call) detach(r *runner.Runner) error {
@@ -137,6 +151,9 @@ func (c call) detach(r *runner.Runner) error {
 func (c call) conclude(s runner.Status) error {
 	s.Runner = false
 	outputs := func(w io.Writer) { fmt.Fprint(w, view.Outputs(s.Outputs)) }
+	if s.Ended != nil {
+		note("\n%s", view.Summary(s))
+	}
 	switch s.Status {
 	case state.Done:
 		return c.emit(s, outputs)
@@ -174,12 +191,19 @@ func demoCommand() *cli.Command {
 			if c.Bool("json") {
 				out = os.Stderr
 			}
-			status, err := demo.Run(ctx, out, func(r *runner.Runner) error {
+			status, err := demo.Run(out, func(r *runner.Runner) error {
+				walk := func(ctx context.Context) error { // Ctrl-C cancels it, so that nothing is left
+					defer context.AfterFunc(ctx, func() { _ = runner.AskToCancel(r.Run) })()
+					return r.Drive(context.Background())
+				}
+				if tui.Wanted() {
+					return tui.Progress(ctx, r.Run, walk)
+				}
 				r.Progress = func(e state.Entry) { fmt.Fprint(out, view.Line(r.Run.ID, e, false)) }
-				return r.Drive(context.Background())
+				return walk(ctx)
 			})
 			switch {
-			case ctx.Err() != nil:
+			case status.Status == state.Cancelled:
 				return exit(exitInterrupted)
 			case err != nil:
 				return err

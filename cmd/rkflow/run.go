@@ -33,7 +33,7 @@ A list input is JSON, or its name repeated.
 			&cli.StringSliceFlag{Name: "file", Usage: "take an input from a file, or from - for standard input: `NAME=PATH`", KeepSpace: true},
 			&cli.StringSliceFlag{Name: "agent", Usage: "use another program for an agent: `NAME=PROGRAM[:MODEL]`"},
 			&cli.StringSliceFlag{Name: "pane", Usage: "adopt a running pane as an agent: `NAME=TARGET`"},
-			approveFlag(),
+			approveFlag(), trustFlag(),
 			&cli.BoolFlag{Name: "keep", Usage: "keep the run's tmux server, marked ephemeral"},
 		}, driveFlags(), serverFlags()),
 		Action: action(1, many, startRun),
@@ -41,9 +41,9 @@ A list input is JSON, or its name repeated.
 }
 
 func startRun(c call) error {
-	flow, sources, err := runner.Load(c.arg(0))
+	flow, sources, err := c.loadToRun(c.arg(0))
 	if err != nil {
-		return usage(err)
+		return err
 	}
 	plan := runner.Plan{Sources: sources, Keep: c.Bool("keep")}
 	if plan.Agents, err = overrides(c); err != nil {
@@ -110,7 +110,13 @@ func inputs(c call, flow *workflow.Flow) (workflow.Inputs, error) {
 		}
 		given[name] = append(given[name], value)
 	}
-	return flow.Bind(given)
+	bound, err := flow.Bind(given)
+	for name, texts := range given {
+		if list, _ := bound[name].([]any); len(list) == 1 && list[0] == texts[0] && strings.Contains(strings.TrimSpace(texts[0]), "\n") {
+			note(`Note: all the lines of %s are one element. For several, give a JSON list such as ["a", "b"], or repeat the name.`, name)
+		}
+	}
+	return bound, err
 }
 
 // readText reads a text file, or with "-" standard input.

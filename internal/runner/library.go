@@ -28,9 +28,16 @@ const builtinPrefix = "builtin:"
 
 // Listed is a flow that has a name.
 type Listed struct {
-	Name   string `json:"name"`
-	Source string `json:"source"`
-	Path   string `json:"path"`
+	Name     string   `json:"name"`
+	Source   string   `json:"source"`
+	Path     string   `json:"path"`
+	HiddenBy string   `json:"hidden_by,omitempty"` // the path that its name leads to instead
+	Hides    []string `json:"hides,omitempty"`     // the paths of the other flows of its name
+}
+
+// IsTest reports whether a path is that of a flow's test file.
+func IsTest(path string) bool {
+	return strings.HasSuffix(path, ".test.yaml") || strings.HasSuffix(path, ".test.yml")
 }
 
 // List gives every flow that has a name here. One that is listed earlier hides a later one of its name.
@@ -40,9 +47,14 @@ func List() []Listed {
 		entries, _ := fs.ReadDir(dir, ".")
 		for _, entry := range entries {
 			ending := filepath.Ext(entry.Name())
-			if name := strings.TrimSuffix(entry.Name(), ending); (ending == ".yaml" || ending == ".yml") && !strings.HasSuffix(name, ".test") {
-				list = append(list, Listed{name, source, prefix + entry.Name()})
+			if ending != ".yaml" && ending != ".yml" || IsTest(entry.Name()) || entry.IsDir() || entry.Name()[0] == '.' {
+				continue
 			}
+			l := Listed{Name: strings.TrimSuffix(entry.Name(), ending), Source: source, Path: prefix + entry.Name()}
+			if i := slices.IndexFunc(list, func(first Listed) bool { return first.Name == l.Name }); i >= 0 {
+				l.HiddenBy, list[i].Hides = list[i].Path, append(list[i].Hides, l.Path)
+			}
+			list = append(list, l)
 		}
 	}
 	if dir := repositoryFlows(); dir != "" {
@@ -91,14 +103,20 @@ func Find(name string) (Listed, error) {
 	bare, onlyBuiltIn := strings.CutPrefix(name, builtinPrefix)
 	var names []string
 	for _, l := range List() {
-		if l.Name == bare && (!onlyBuiltIn || l.Source == BuiltIn) {
+		if onlyBuiltIn && l.Source != BuiltIn {
+			continue
+		} else if l.Name == bare {
 			return l, nil
 		}
 		if !slices.Contains(names, l.Name) {
 			names = append(names, l.Name)
 		}
 	}
-	return Listed{}, fmt.Errorf("there is no flow called %q: give a path, or one of %s", name, strings.Join(names, ", "))
+	advice := "give"
+	if near := workflow.Nearest(bare, names); near != "" {
+		advice = "did you mean " + near + "? Give"
+	}
+	return Listed{}, fmt.Errorf("there is no flow called %q: %s a path, or one of %s", name, advice, strings.Join(names, ", "))
 }
 
 // Sources is all the text that a flow was loaded from, so that it can be loaded again without the files.
@@ -167,13 +185,23 @@ func ReadFile(path string) ([]byte, error) {
 
 // Flow loads the flow again.
 func (s Sources) Flow() (*workflow.Flow, error) {
+	flow, _, err := s.load(s.Root)
+	return flow, err
+}
+
+// load loads one of the stored flows, and gives the files that it is made of, in the order of their use.
+func (s Sources) load(root string) (flow *workflow.Flow, used []string, err error) {
 	l := loader()
 	l.Read = func(path string) ([]byte, error) {
 		if data, ok := s.Files[path]; ok {
+			if !slices.Contains(used, path) {
+				used = append(used, path)
+			}
 			return data, nil
 		}
 		return nil, errors.New(path + " is not stored with the run")
 	}
 	l.Find = func(name string) (string, error) { return s.Names[name].Path, nil }
-	return workflow.Load(s.Root, l)
+	flow, err = workflow.Load(root, l)
+	return flow, used, err
 }
