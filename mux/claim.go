@@ -13,11 +13,15 @@ import (
 )
 
 // Claim is the right to send to a pane. It is kept in a pane option, so it holds
-// across processes and outlives them: "run.ID.TURN" or "pid.PID.TOKEN".
+// across processes and outlives them: "run.ID.TURN", "queued.ID" or "pid.PID.TOKEN".
 type Claim string
 
 // RunClaim is a turn's claim. It lasts while its run can be resumed.
 func RunClaim(run, turn string) Claim { return Claim("run." + run + "." + turn) }
+
+// QueuedClaim is the claim of a queued message or job. It lasts until a worker
+// releases it, since a killed worker may have left half a delivery in the pane.
+func QueuedClaim(id string) Claim { return Claim("queued." + id) }
 
 // processClaim lasts while this process does.
 func processClaim() Claim { return Claim(fmt.Sprintf("pid.%d.%s", os.Getpid(), Token())) }
@@ -33,6 +37,8 @@ func (c Claim) String() string {
 	kind, id := c.holder()
 	if kind == "run" {
 		return "a turn of the run " + id
+	} else if kind == "queued" {
+		return "the delivery " + id
 	}
 	return "a send by process " + id
 }
@@ -40,7 +46,9 @@ func (c Claim) String() string {
 // lapsed reports whether a claim's holder can never come back to it.
 func (s Server) lapsed(c Claim) bool {
 	kind, id := c.holder()
-	if kind != "run" {
+	if kind == "queued" {
+		return false
+	} else if kind != "run" {
 		pid, _ := strconv.Atoi(id)
 		return !proc.Alive(pid)
 	}

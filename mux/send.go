@@ -72,6 +72,9 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 	release, err := s.hold(ctx, pane, func(p tmux.Pane) bool {
 		kind, _ := Claim(p.Claim).holder()
 		doing := StateOf(p).State
+		if kind == "queued" { // it waits for the dialog that these keys answer
+			return len(m.Keys) > 0 && (m.Force || m.Answer)
+		}
 		return kind == "run" && (m.Force && doing == program.Active || (m.Force || m.Answer) && doing == program.Waiting)
 	})
 	if err != nil {

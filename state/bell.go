@@ -19,8 +19,10 @@ const (
 // Ring tells the runner, if there is one, that the store has news on a topic. A
 // ring can be lost with the process that was about to make it, so whoever waits
 // for one also looks about once a second.
-func (r *Run) Ring(topic string) {
-	fifo, err := os.OpenFile(r.Path("bell"), os.O_WRONLY|nonblocking, 0)
+func (r *Run) Ring(topic string) { ring(r.Path("bell"), topic) }
+
+func ring(path, topic string) {
+	fifo, err := os.OpenFile(path, os.O_WRONLY|nonblocking, 0)
 	if err != nil {
 		return
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/rkflow/rkflow/internal/host/job"
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/fleet"
+	"github.com/rkflow/rkflow/state"
 )
 
 func main() {
@@ -29,6 +31,8 @@ func dispatch(args []string) int {
 	}
 	if len(args) >= 2 {
 		switch args[0] {
+		case fleet.WorkerCommand:
+			return exitCode(fleet.Work(state.Home(args[1])), false)
 		case "launch":
 			return exitCode(agent.Become(args[1]), false)
 		case "wrap":
@@ -40,6 +44,9 @@ func dispatch(args []string) int {
 			return scripted.Main(args[1:])
 		}
 	}
+	if home, err := state.Locate(); err == nil && len(args) > 0 && args[0] != "hook" {
+		fleet.Revive(home)
+	}
 	return execute(app(), args)
 }
 
@@ -48,8 +55,8 @@ func app() *cli.App {
 		Name:  "rkflow",
 		Usage: "run YAML flows over coding agents in tmux panes",
 		Commands: slices.Concat([]*cli.Command{
-			runCommand(), resumeCommand(), statusCommand(), answerCommand(), runsCommand(), logCommand(),
-			attachCommand(), pauseCommand(), cancelCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(),
-		}, agentCommands()),
+			runCommand(), resumeCommand(), statusCommand(), topCommand(), answerCommand(), runsCommand(), logCommand(),
+			attachCommand(), pauseCommand(), cancelCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(), msgCommand(), mcpCommand(),
+		}, authoringCommands(), fleetCommands(), agentCommands()),
 	}
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"maps"
 	"os"
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
+	"github.com/rkflow/rkflow/mux/fleet"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
 )
@@ -15,5 +17,6 @@ func serveRemote() error {
 		return err
 	}
 	handlers := steps.Handlers(home)
+	maps.Copy(handlers, fleet.OutboxHandlers(home))
 	return ssh.Serve(os.Stdin, os.Stdout, handlers)
 }

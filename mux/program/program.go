@@ -48,8 +48,6 @@ type Program interface {
 
 // Traits are a program's fixed habits.
 type Traits struct {
-	NoMCP bool // it cannot be given an MCP server for one launch
-
 	Install   string        // the command that installs it
 	Settle    time.Duration // an Enter sooner than this after a paste is not a submit
 	Warmup    time.Duration // at its start, its input box may show so long before it takes a paste as text and not as keys
@@ -58,7 +56,9 @@ type Traits struct {
 	Compact   string        // the command that compacts the conversation
 	Goal      string        // the command that sets a goal
 	Steers    bool          // a prompt sent during a turn joins that turn
+	Forgets   bool          // a turn that fails or is interrupted may be dropped from its conversation, prompt and all
 	Unhooked  bool          // a launch cannot give it hooks
+	NoMCP     bool          // a launch cannot give it an MCP server
 }
 
 // Launch is how a flow wants an agent started.

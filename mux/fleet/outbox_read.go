@@ -1,0 +1,109 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/state"
+)
+
+// MaxReplies is the most replies that Last gives.
+const MaxReplies = 20
+
+// Replies is what an agent said at the ends of its last turns, oldest first.
+type Replies struct {
+	Pane    string   `json:"pane"`
+	Replies []string `json:"replies"`
+}
+
+// Info is an agent, with what stands between it and a message.
+type Info struct {
+	Agent
+	Steers     bool    `json:"steers"` // a message can join its turn
+	Dialog     *string `json:"dialog"` // the question that it shows
+	Queued     int     `json:"queued"` // messages on their way to it
+	Held       int     `json:"held"`
+	Transcript *string `json:"transcript"`
+}
+
+// Last gives an agent's last n replies, from 1 to MaxReplies.
+func (o Outbox) Last(ctx context.Context, to string, n int) (r Replies, err error) {
+	if n < 1 || n > MaxReplies {
+		return r, fmt.Errorf("%w: the number of replies must be from 1 to %d", mux.ErrUsage, MaxReplies)
+	}
+	if far := o.route(to); far.Host != "" {
+		err = far.call(ctx, opLast, farLast{far, n}, &r)
+		return r, err
+	}
+	return lastReplies(o.Server, to, n)
+}
+
+// Info describes an agent.
+func (o Outbox) Info(ctx context.Context, to string) (i Info, err error) {
+	if far := o.route(to); far.Host != "" {
+		err = far.call(ctx, opInfo, far, &i)
+		return i, err
+	}
+	return infoOf(o.Server, to)
+}
+
+func lastReplies(s mux.Server, to string, n int) (Replies, error) {
+	a, err := Find(s, to)
+	if err != nil {
+		return Replies{}, err
+	}
+	r := Replies{Pane: a.Pane}
+	if a.Memory.Transcript == "" {
+		events, found, err := agent.Heard(a.Place.Pane)
+		if err == nil && !found && a.Memory.Session == "" {
+			err = fmt.Errorf("rkflow knows no transcript of what runs in %s; `rkflow mux capture %[1]s` shows its screen", a.Pane)
+		}
+		r.Replies = replies(events, n)
+		return r, err
+	}
+	// A long transcript is read from its end, in ever larger pieces.
+	for talk, span := a.Conversation, int64(256<<10); ; span *= 4 {
+		talk.Offset = max(a.Memory.Size-span, 0)
+		m, err := a.Runs.Recall(talk)
+		if r.Replies = replies(m.Events, n); err != nil || len(r.Replies) == n || talk.Offset == 0 {
+			return r, err
+		}
+	}
+}
+
+func replies(events []program.Event, n int) []string {
+	texts := []string{}
+	for _, e := range events {
+		if e.Kind == program.Reply || e.Kind == program.Working && e.Shells {
+			texts = append(texts, e.Text)
+		}
+	}
+	return texts[max(len(texts)-n, 0):]
+}
+
+func infoOf(s mux.Server, to string) (Info, error) {
+	a, err := Find(s, to)
+	if err != nil {
+		return Info{}, err
+	}
+	i := Info{Agent: a, Steers: a.Runs.Traits().Steers, Transcript: known(a.Memory.Transcript)}
+	if d := a.View.Reading.Dialog; d != nil {
+		i.Dialog = &d.Question
+	}
+	err = s.Home.Shared().View(func(tx *state.Tx) error {
+		for _, l := range letters.Scan(tx, "") {
+			switch {
+			case l.Recipient.Socket != s.Tmux.Socket || l.Recipient.Pane != a.Place.Ref():
+			case l.Status == Held:
+				i.Held++
+			case !l.Status.Settled():
+				i.Queued++
+			}
+		}
+		return nil
+	})
+	return i, err
+}
