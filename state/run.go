@@ -40,7 +40,9 @@ type Summary struct {
 	Error   string          `json:"error,omitempty"`
 	Reason  string          `json:"reason,omitempty"` // the kind of failure, as a word for scripts
 	Outputs json.RawMessage `json:"outputs,omitempty"`
-	Tokens  int             `json:"tokens,omitempty"` // the sum of its turns' tokens
+	Head    string          `json:"head,omitempty"`    // the commit that it started from
+	Commits []string        `json:"commits,omitempty"` // those made on top of that by its end
+	Tokens  int             `json:"tokens,omitempty"`  // the sum of its turns' tokens
 	Budget  Budget          `json:"budget,omitzero"`
 	Pause   bool            `json:"pause,omitempty"`  // a person asked for a pause
 	Cancel  bool            `json:"cancel,omitempty"` // a person asked to cancel

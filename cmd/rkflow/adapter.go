@@ -28,6 +28,9 @@ func execute(app *cli.App, args []string) int {
 	if err == nil {
 		err = app.Run(slices.Concat([]string{app.Name}, line.path, line.flags, []string{"--"}, line.words))
 	}
+	if err == nil && slices.Equal(line.path, []string{"run"}) && len(line.topic) > 0 {
+		err = flowHelp(line.topic[0])
+	}
 	return exitCode(err, slices.Contains(line.flags, "--json") || slices.Contains(line.flags, "--json=true"))
 }
 
@@ -56,6 +59,7 @@ func prepare(c *cli.Command, parent string) {
 // commandLine is a command line in the order that urfave/cli wants.
 type commandLine struct {
 	path, flags, words []string
+	topic              []string // the words of a line that asks for help
 	err                error
 }
 
@@ -87,7 +91,7 @@ func split(c *cli.Command, args []string) (line commandLine) {
 		}
 	}
 	if slices.Contains(line.flags, "--help") || slices.Contains(line.flags, "-h") {
-		line.words = nil // they would be taken for a topic
+		line.words, line.topic = nil, line.words
 	}
 	return line
 }

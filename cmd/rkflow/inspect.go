@@ -133,6 +133,9 @@ func attach(c call) error {
 	if err != nil {
 		return err
 	}
+	if os.Getenv("TMUX") != "" && tmux.Ambient() != client {
+		note("This is a tmux inside your tmux. To get back, press Ctrl-b twice (once, if your own prefix is another key), and then d.")
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd.Run()
 }

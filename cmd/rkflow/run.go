@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/rkflow/rkflow/internal/runner"
+	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/tui"
+	"github.com/rkflow/rkflow/internal/view"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
@@ -111,12 +116,38 @@ func inputs(c call, flow *workflow.Flow) (workflow.Inputs, error) {
 		given[name] = append(given[name], value)
 	}
 	bound, err := flow.Bind(given)
+	if missing, _ := errors.AsType[workflow.MissingInputs](err); missing != nil && tui.Interactive() {
+		askFor(missing, given)
+		bound, err = flow.Bind(given)
+	}
 	for name, texts := range given {
 		if list, _ := bound[name].([]any); len(list) == 1 && list[0] == texts[0] && strings.Contains(strings.TrimSpace(texts[0]), "\n") {
 			note(`Note: all the lines of %s are one element. For several, give a JSON list such as ["a", "b"], or repeat the name.`, name)
 		}
 	}
 	return bound, err
+}
+
+// askFor asks the person at the terminal for inputs, a line each.
+func askFor(missing workflow.MissingInputs, given map[string][]string) {
+	lines := bufio.NewReader(os.Stdin)
+	for _, in := range missing {
+		fmt.Fprintf(os.Stderr, "%s (%s): ", in.Name, text.Line(cmp.Or(in.Description, in.Type), 200))
+		line, _ := lines.ReadString('\n')
+		if line = strings.TrimSpace(line); line == "" {
+			return
+		}
+		given[in.Name] = []string{line}
+	}
+}
+
+// flowHelp is what `run FLOW --help` adds.
+func flowHelp(name string) error {
+	flow, _, err := runner.Load(name)
+	if err == nil {
+		fmt.Print("\n", view.Inputs(flow))
+	}
+	return usage(err)
 }
 
 // readText reads a text file, or with "-" standard input.

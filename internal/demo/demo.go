@@ -38,7 +38,7 @@ func scripts() map[string]scripted.Script {
 
 // Run runs the demo with drive, and then shows its commit on out. It changes
 // this process's environment, so that no file or server of the user's takes part.
-func Run(ctx context.Context, out io.Writer, drive func(*runner.Runner) error) (status runner.Status, err error) {
+func Run(out io.Writer, drive func(*runner.Runner) error) (status runner.Status, err error) {
 	root, err := os.MkdirTemp("/tmp", "rkflow-demo") // a socket's path must be short
 	if err != nil {
 		return status, err
@@ -49,8 +49,6 @@ func Run(ctx context.Context, out io.Writer, drive func(*runner.Runner) error) (
 		return status, err
 	}
 	fmt.Fprint(out, "The review flow, through real tmux, in a temporary repository.\nBoth agents are scripted: no model, account or network is used.\n\n")
-	stop := context.AfterFunc(ctx, func() { _ = runner.AskToCancel(r.Run) })
-	defer stop()
 	err = drive(r)
 	status, unreadable := runner.StatusOf(r.Run)
 	if status.Status != state.Done {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/approve"
@@ -90,6 +91,9 @@ func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
 		spec := agent.Spec{Use: a.Literal.Use, Command: a.Literal.Command, Pane: a.Literal.Pane}
 		p.adjust(a.Name, &spec)
 		_, overridden := p.Agents[a.Name]
+		if spec.Name, spec.MCP = a.Name, a.Literal.MCP; spec.Use != "" || spec.Pane != "" || !a.Has("use") {
+			problems = append(problems, spec.CheckMCP())
+		}
 		if spec.Pane != "" && a.Literal.Host == "" {
 			if _, err := mux.At(home, p.Adopt).Resolve(spec.Pane); err != nil {
 				problems = append(problems, fmt.Errorf("cannot adopt %s for %s: %w", spec.Pane, a.Name, err))
@@ -133,7 +137,7 @@ func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runn
 	if err := tmux.Named("rkflow-" + id).CheckSocket(); err != nil && len(flow.AllAgents()) > 0 {
 		return nil, err
 	}
-	summary := state.Summary{Flow: flow.Name, Dir: dir, Created: time.Now(), Status: state.Running}
+	summary := state.Summary{Flow: flow.Name, Dir: dir, Head: git.Head(dir), Created: time.Now(), Status: state.Running}
 	run, owner, err := home.CreateRun(id, summary, func(tx *state.Tx) {
 		plans.Put(tx, "plan", p)
 		state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "started", Detail: flow.Name})

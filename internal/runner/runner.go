@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
@@ -136,7 +137,7 @@ func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
 		}
 	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
+		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Head: s.Head, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
 		if !s.Cancel {
 			state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "resumed"})
 		}
@@ -201,8 +202,12 @@ func (r *Runner) conclude(outcome engine.Outcome, plan Plan, world *steps.World)
 			return err
 		}
 	}
+	var commits []string
+	if summary.Dir != "" {
+		commits = git.Since(summary.Dir, summary.Head)
+	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		s.Status, s.Ended, s.Pause = status, time.Now(), false
+		s.Status, s.Ended, s.Pause, s.Commits = status, time.Now(), false, commits
 		s.Outputs, s.Error, s.Step = outcome.Outputs, outcome.Error, outcome.Step
 		if outcome.Exhausted {
 			s.Reason = "exhausted"

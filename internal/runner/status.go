@@ -37,6 +37,7 @@ type Status struct {
 	Pending []Pending        `json:"pending"`
 	Outputs json.RawMessage  `json:"outputs"`
 	Tokens  int              `json:"tokens"`
+	Commits []string         `json:"commits"`
 	Runner  bool             `json:"runner"` // one is alive
 
 	Reason string           `json:"-"`
@@ -53,6 +54,7 @@ type Pending struct {
 	Agent    string             `json:"agent"`
 	Since    time.Time          `json:"since"`
 	Command  string             `json:"command"` // what to type to answer it
+	Free     bool               `json:"-"`
 }
 
 // look reads all that the run's file says of where it stands.
@@ -64,12 +66,13 @@ func look(run *state.Run) (s Status, err error) {
 		summary, s.Active = state.SummaryIn(tx), state.Activities.All(tx, "")
 		for _, q := range state.Pending(tx) {
 			command := "rkflow answer " + run.ID + " " + q.HowToAnswer()
-			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command})
+			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command, q.Free})
 		}
 		return nil
 	})
 	s.Row = Row{Run: run.ID, Flow: summary.Flow, Status: summary.Status, Dir: summary.Dir, Created: summary.Created, Error: summary.Error}
 	s.Step, s.Reason, s.Tokens = summary.Step, summary.Reason, summary.Tokens
+	s.Commits = append([]string{}, summary.Commits...)
 	if summary.Outputs != nil && string(summary.Outputs) != "null" {
 		s.Outputs = summary.Outputs
 	}
@@ -155,6 +158,28 @@ func Rows(home state.Home) ([]Row, error) {
 	}
 	slices.SortFunc(rows, func(a, b Row) int { return b.Created.Compare(a.Created) })
 	return rows, err
+}
+
+// Overview gives the status of every run that can go on, those that need a person
+// first, and then the last few that have ended.
+func Overview(home state.Home) ([]Status, error) {
+	const ended = 10
+	rows, err := Rows(home)
+	order := []state.Status{state.Waiting, state.Failed, state.Interrupted, state.Paused, state.Running}
+	rank := func(r Row) int { return slices.Index(append(order, r.Status), r.Status) }
+	slices.SortStableFunc(rows, func(a, b Row) int { return rank(a) - rank(b) })
+	statuses, left := []Status{}, ended
+	for _, row := range rows {
+		s := Status{Row: row}
+		if run, missing := home.Run(row.Run); missing == nil && rank(row) < len(order) {
+			s, _ = StatusOf(run) // Rows has read it
+		} else if left--; left < 0 {
+			break
+		}
+		statuses = append(statuses, s)
+	}
+	slices.SortStableFunc(statuses, func(a, b Status) int { return min(len(b.Pending), 1) - min(len(a.Pending), 1) })
+	return statuses, err
 }
 
 // Latest finds the newest run that was started in a directory.

@@ -47,7 +47,8 @@ func (c *Crew) server() (mux.Server, error) {
 			err = s.Create(state.Server{Nonce: h.Nonce, Run: c.Run.ID},
 				tmux.Command{"set-option", "-g", "default-size", "200x50"},
 				tmux.Command{"set-option", "-gw", "remain-on-exit", "on"}, // a dead agent's last words stay
-				tmux.Command{"set-option", "-g", "status-right", "Ctrl-b d to leave"})
+				tmux.Command{"set-option", "-g", "status-right-length", "60"},
+				tmux.Command{"set-option", "-g", "status-right", "To leave: Ctrl-b d (inside tmux: Ctrl-b Ctrl-b d)"})
 			if !errors.Is(err, mux.ErrStranger) || try > 100 {
 				return s, err
 			}

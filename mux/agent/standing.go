@@ -58,6 +58,12 @@ func Standings(run *state.Run) ([]Standing, error) {
 	return standings, err
 }
 
+// ByUrgency sorts agents that wait first, and then those at work.
+func ByUrgency(all []Standing) {
+	urgency := func(s Standing) int { return slices.Index([]string{"active", "waiting"}, s.State) }
+	slices.SortStableFunc(all, func(a, b Standing) int { return urgency(b) - urgency(a) })
+}
+
 // Choose finds a run's live agent by its name, or with "" the one that most needs looking at.
 func Choose(run *state.Run, name string) (Standing, error) {
 	all, err := Standings(run)
@@ -65,8 +71,7 @@ func Choose(run *state.Run, name string) (Standing, error) {
 		return Standing{}, err
 	}
 	all = slices.DeleteFunc(all, func(s Standing) bool { return s.State == "gone" || s.Pane == "" })
-	urgency := func(s Standing) int { return slices.Index([]string{"active", "waiting"}, s.State) }
-	slices.SortStableFunc(all, func(a, b Standing) int { return urgency(b) - urgency(a) })
+	ByUrgency(all)
 	var names []string
 	for _, s := range all {
 		if name == "" || s.Name == name {

@@ -72,3 +72,19 @@ func (f Fingerprint) Changed(later Fingerprint) []string {
 	maps.Copy(both, f)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool { return f[path] == later[path] })
 }
+
+// Head gives the commit at HEAD, or "" where there is none.
+func Head(dir string) string {
+	commit, _ := run(dir, "rev-parse", "-q", "--verify", "HEAD")
+	return commit
+}
+
+// Since gives the short name and subject of the last 20 commits that HEAD has and an earlier Head had not, oldest first.
+func Since(dir, earlier string) []string {
+	args := []string{"log", "-20", "--reverse", "--no-show-signature", "--format=%h %s", "HEAD"}
+	if earlier != "" {
+		args = append(args, "^"+earlier)
+	}
+	out, _ := run(dir, append(args, "--")...)
+	return strings.FieldsFunc(strings.ToValidUTF8(out, "\uFFFD"), func(r rune) bool { return r == '\n' })
+}

@@ -130,3 +130,9 @@ func Reading(pid int) bool {
 		return string(where) == "wait_woken" || string(where) == "n_tty_read"
 	})
 }
+
+// InForeground reports whether this process may read its terminal.
+func InForeground() bool {
+	foreground, _ := handle(os.Getpid()).Foreground()
+	return foreground
+}
