@@ -52,3 +52,9 @@ needs:
 
 .tools/%/golangci-lint:
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+# The README's picture, from a real run of the demo.
+.PHONY: picture
+picture: needs build
+	go run ./internal/picture "$(CURDIR)/bin/rkflow" >bin/demo.svg
+	mv bin/demo.svg docs/demo.svg

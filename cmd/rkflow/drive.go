@@ -115,7 +115,12 @@ func (c call) drive(r *runner.Runner) error {
 	}
 	switch err := c.show(ctx, r, r.Drive); {
 	case errors.Is(err, runner.ErrInterrupted):
-		return failure{coded{err, exitInterrupted}, "the agents go on working; carry on with `rkflow resume " + id + "`, or end it with `rkflow cancel " + id + "`", "interrupted"}
+		hint := "Its agents work on. Carry on with `rkflow resume " + id + "`,\nor end it with `rkflow cancel " + id + "`."
+		if c.Bool("json") {
+			return failure{coded{err, exitInterrupted}, hint, "interrupted"}
+		}
+		note("\nYou have left %s.\n%s", id, hint)
+		return exit(exitInterrupted)
 	case err != nil:
 		return failure{err, "once that is put right, carry on with `rkflow resume " + id + "`", ""}
 	}

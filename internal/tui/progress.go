@@ -77,7 +77,7 @@ func (m *progress) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.size = size{msg.Width, msg.Height}
 		}
 	case tick:
-		if before := m.seq; m.read() == before && time.Since(m.looked) < time.Second {
+		if before := m.seq; m.read() == before && time.Since(m.looked) < m.patience() {
 			return m, after(150 * time.Millisecond)
 		}
 		return m, func() tea.Msg { // it asks tmux, which may be slow
@@ -107,6 +107,14 @@ func (m *progress) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.question = nil
 	}
 	return m, nil
+}
+
+// patience is how long a status stays good. After news in the log, the state of an agent is about to follow.
+func (m *progress) patience() time.Duration {
+	if time.Since(m.tree.latest) < time.Second {
+		return 0
+	}
+	return time.Second
 }
 
 func (m *progress) read() uint64 {

@@ -176,6 +176,6 @@ func background(args ...string) tea.Cmd {
 		if _, complaint, found := strings.Cut(string(said), "Error: "); err != nil && found {
 			return outcome(complaint)
 		}
-		return outcome(args[0] + " " + args[len(args)-1] + ": done")
+		return outcome(map[string]string{"pause": "paused ", "resume": "resumed ", "cancel": "cancelled "}[args[0]] + args[len(args)-1])
 	}
 }

@@ -17,6 +17,7 @@ type tree struct {
 	nodes   map[string]*node  // those that may still change, by path
 	doing   map[string]string // by agent
 	verdict string
+	latest  time.Time // of its last entry
 	said    []string
 }
 
@@ -33,6 +34,7 @@ type node struct {
 func newTree() *tree { return &tree{nodes: map[string]*node{}, doing: map[string]string{}} }
 
 func (t *tree) add(e state.Entry) {
+	t.latest = e.Time
 	switch n := t.nodes[e.Step]; e.Kind {
 	case state.StepStarted, state.RoundStarted, state.ItemStarted:
 		if n == nil {
@@ -107,7 +109,10 @@ func (n *node) line(over bool, now time.Time) string {
 	if shown.failed {
 		mark = paint(red, "✗ ")
 	}
-	words := []string{shown.title, faint(view.Duration(shown.took))}
+	words := []string{shown.title}
+	if shown.took >= 100*time.Millisecond {
+		words = append(words, faint(view.Duration(shown.took)))
+	}
 	if shown.outcome != "" {
 		words = append(words, bold(shown.outcome))
 	}
