@@ -82,6 +82,7 @@ func (l *leg) markHere() (err error) {
 			if r.Turns++; r.Turns == 1 {
 				r.Rest = beforeCursor(l.view)
 			}
+			r.Warm = true
 			records.Put(tx, r.Name, r)
 			state.Log(tx, state.Entry{Kind: state.Prompted, Step: l.Desk.Step, Agent: l.Agent.Name, Text: l.prompt})
 		}
@@ -109,7 +110,11 @@ func (l *leg) submit() error {
 	if err != nil || sent || l.courier.Echoed(l.view) {
 		return cmp.Or(err, l.Desk.Clear())
 	}
-	return l.doubt("unseen", echoPatience, "its prompt was pasted, but does not show in its input box")
+	what := "its prompt was pasted, but does not show in its input box"
+	if mux.Drafted(l.view) {
+		what = "its prompt was pasted, but its input box holds something else, which either answer clears"
+	}
+	return l.doubt("unseen", echoPatience, what)
 }
 
 // doubt asks a person about the prompt's fate, once the doubt has lasted so long.

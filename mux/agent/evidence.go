@@ -200,6 +200,7 @@ func (l *leg) verdict() *Outcome {
 			return nil
 		}
 	}
+	l.returned = l.returned || final.Withdrawn
 	return outcomeOf(final.Event)
 }
 

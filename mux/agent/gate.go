@@ -32,16 +32,28 @@ func (l *leg) gate() (why string, person bool, err error) {
 			return "its pane is taken by " + held.String(), false, err
 		}
 	}
+	warm := l.warm()
 	if why := l.unready(); why != "" && (!l.Force || l.doing() == program.Unknown) {
 		return why, false, nil
 	}
 	if why := l.courier.Obstacle(l.view); why != "" {
 		return why, false, nil
 	}
+	if !warm {
+		return "it is starting", false, nil
+	}
 	if !l.Force && (mux.Drafted(l.view) || l.drafted()) {
 		return "its input box holds a draft; send or clear that", true, nil
 	}
 	return "", false, nil
+}
+
+// warm reports whether a program has shown its input box for long enough to take a paste. tmux
+// does not tell whether the program has asked for pastes to be marked.
+func (l *leg) warm() bool {
+	warmup := l.agent.program().Traits().Warmup
+	quiet := time.Since(time.Unix(int64(l.view.Activity)+1, 0))
+	return warmup == 0 || l.agent.Warm || l.lasted("box", l.view.Reading.Box, warmup) || quiet >= warmup
 }
 
 // doing gives what the agent says it is doing, by the best source that it has.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 // observe gives the outcome that the pane shows, for a turn whose agent has not
 // reported one. It is the last resort.
 func (l *leg) observe() (*Outcome, error) {
-	if l.view.Reading.Dialog != nil || l.early() || l.asking() {
+	if l.verbatim || l.view.Reading.Dialog != nil || l.early() || l.asking() {
 		return nil, nil
 	}
 	if mux.Known(l.agent.program()) {
@@ -76,13 +77,19 @@ func (l *leg) observeKnown() (*Outcome, error) {
 	reading := l.view.Reading
 	idle := reading.State == program.Idle && l.memory.State != program.Active
 	mute := !l.agent.Hooked && l.memory.Transcript == ""
+	unended := idle && l.arrived() && l.memory.State == program.Idle && l.told.final == nil && !l.deferred()
+	unbegun := unended && !slices.ContainsFunc(l.heard, func(e Event) bool { return e.Kind != program.Prompt })
 	switch {
 	case l.lasted("notice", idle && reading.Ending != nil && (l.arrived() || mute && reading.Draft == ""), 1500*time.Millisecond):
 		return outcomeOf(*reading.Ending), nil
 	case l.lasted("returned", idle && l.arrived() && l.courier.Echoed(l.view), 1500*time.Millisecond):
 		l.returned = true // Esc before the first word puts the prompt back
 		return outcomeOf(program.Event{Kind: program.Interrupted}), l.clearBox()
-	case l.lasted("over", idle && l.arrived() && l.memory.State == program.Idle && l.told.final == nil && !l.deferred(), 20*time.Second):
+	case l.lasted("edited", unbegun && mux.Drafted(l.view), 3*time.Second):
+		l.returned = true // and a person has made it their own
+		return outcomeOf(program.Event{Kind: program.Interrupted}), nil
+	case l.lasted("over", unended, 20*time.Second):
+		l.returned = unbegun
 		return &Outcome{Ending: Errored, Text: "it went idle with no reply; its pane ends with:\n" + l.view.Tail(12)}, nil
 	case l.lasted("mute", idle && mute && reading.Draft == "" && l.still(0), stillKnown):
 		return l.readReply(false)

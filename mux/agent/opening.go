@@ -20,7 +20,7 @@ const openings state.Table[opening] = "openings"
 
 // opening readies the agent, and gives the text of a turn's first leg. A prompt
 // that reached the agent in an earlier attempt is not repeated, unless the
-// agent has since been started again with no memory of it.
+// agent may no longer know it.
 func (c *Crew) opening(ctx context.Context, t Turn) (string, error) {
 	if strings.TrimSpace(t.Prompt) == "" {
 		return "", errors.New("the prompt is blank")
@@ -62,10 +62,10 @@ func (c *Crew) open(ctx context.Context, t Turn) (o opening, err error) {
 		return o, err
 	}
 	r, err := c.Start(t.Agent)
-	if knows[r.Memory] {
+	if knows[r.Memory] && !r.program().Traits().Forgets {
 		return opening{GoOn: true}, err
 	}
-	return opening{Before: "Earlier work on the task below was cut short. See what has been done, and finish it.\n\n"}, err
+	return opening{Before: takeUp}, err
 }
 
 // refresh gives an agent a new conversation: a launched one by launching it

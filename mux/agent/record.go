@@ -49,6 +49,7 @@ type Record struct {
 
 	Hooked   bool              `json:"hooked,omitempty"`  // a hook has run
 	Prompts  bool              `json:"prompts,omitempty"` // a hook has reported a prompt
+	Warm     bool              `json:"warm,omitempty"`    // this launch has been given a prompt
 	Turns    int               `json:"turns,omitempty"`   // how many prompts it has been given
 	Last     program.EventKind `json:"last,omitempty"`
 	Cut      bool              `json:"cut,omitempty"`      // its last turn was interrupted, and it has not said so itself

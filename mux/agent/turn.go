@@ -75,6 +75,9 @@ func (o Outcome) Err(agent string) error {
 // goOn is the prompt for an agent that has its task and was cut short.
 const goOn = "Your last turn was cut short. Go on with it from where you stopped, and give your answer as it was asked for."
 
+// takeUp stands before the prompt for one that may have lost its task.
+const takeUp = "Earlier work on the task below was cut short. See what has been done, and finish it.\n\n"
+
 // Ask takes a turn. It runs as legs, each a prompt sent once and its end: after
 // the first comes one for each answer of a person's, and each usage limit.
 func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
@@ -97,6 +100,8 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 		case out.Ending == unsent:
 		case out.Next == "":
 			return out, nil
+		case out.Ending == limited && c.forgets(t):
+			prompt = takeUp + t.Prompt + t.Form
 		default:
 			prompt, t.Knows = out.Next, out.Memory
 		}
@@ -108,6 +113,11 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 			}
 		}
 	}
+}
+
+func (c *Crew) forgets(t Turn) bool {
+	r, _, _ := records.Read(c.Run.File, t.Agent.Name) // the next leg reads it again, and reports a failure
+	return r.program().Traits().Forgets
 }
 
 // sleepUntil waits out a usage limit. It goes by the wall clock, which unlike a

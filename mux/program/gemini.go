@@ -20,7 +20,7 @@ func (gemini) pkg() string { return "@google/gemini-cli" }
 func (p gemini) Traits() Traits {
 	return Traits{
 		Install: install(p), Settle: 150 * time.Millisecond, Warmup: 1500 * time.Millisecond,
-		Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Unhooked: true, NoMCP: true,
+		Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Forgets: true, Unhooked: true, NoMCP: true,
 	}
 }
 

@@ -75,6 +75,13 @@ func (s *Server) Script(p Program, steps ...Step) {
 	s.steps[p] = append(s.steps[p], steps...)
 }
 
+// Drop removes the steps that a program has not taken.
+func (s *Server) Drop(p Program) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.steps, p)
+}
+
 // Calls gives a program's calls so far, also one that is being held.
 func (s *Server) Calls(p Program) []Call {
 	s.mu.Lock()
