@@ -44,7 +44,7 @@ type Request struct {
 // All lists the steps. With a nil World they can be checked and described, not run.
 func All(w *World) []engine.Step {
 	return []engine.Step{
-		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(),
+		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(), w.compact(),
 		w.run(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
@@ -108,7 +108,7 @@ func (w *World) spec(ref engine.AgentRef) agent.Spec {
 	a := ref.Config
 	spec := agent.Spec{
 		Name: ref.Name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
-		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, Policy: a.Approve,
+		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, MCP: a.MCP, Policy: a.Approve, CompactAt: a.CompactAt,
 	}
 	if w.Agent != nil {
 		w.Agent(ref.Role, &spec)

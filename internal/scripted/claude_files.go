@@ -24,6 +24,7 @@ type line struct {
 	Error      string      `json:"error,omitempty"`
 	IsAPIError bool        `json:"isApiErrorMessage,omitempty"`
 	Compaction *compaction `json:"compactMetadata,omitempty"`
+	Goal       *goal       `json:"attachment,omitempty"`
 	Agents     int         `json:"pendingBackgroundAgentCount,omitempty"`
 	UUID       string      `json:"uuid"`
 	Timestamp  time.Time   `json:"timestamp"`

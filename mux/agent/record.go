@@ -28,7 +28,10 @@ type Spec struct {
 	Ready    string            `json:"ready,omitempty"`
 	Busy     string            `json:"busy,omitempty"`
 	Readonly bool              `json:"readonly,omitempty"`
+	MCP      bool              `json:"mcp,omitempty"`
 	Policy   approve.Policy    `json:"policy"`
+
+	CompactAt int `json:"compact_at,omitempty"` // tokens of context from which a turn compacts first
 }
 
 // Record is an agent as it runs. It holds all that a hook needs with no runner alive.

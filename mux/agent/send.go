@@ -28,6 +28,14 @@ const sents state.Table[sent] = "sent"
 // Send is the first half of Ask: it returns once the agent has taken the
 // prompt, or without enter once that shows in its input box.
 func (c *Crew) Send(ctx context.Context, t Turn, enter bool) error {
+	last, _, err := sents.Read(c.Run.File, t.Agent.Name)
+	if err == nil && !last.Staged { // the command would join the flow's own draft
+		err = c.makeRoom(ctx, t)
+	}
+	if err != nil {
+		c.release(ctx, t)
+		return err
+	}
 	return c.send(ctx, t, func(l *leg) { l.noEnter = !enter })
 }
 

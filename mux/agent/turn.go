@@ -82,6 +82,9 @@ const takeUp = "Earlier work on the task below was cut short. See what has been 
 // the first comes one for each answer of a person's, and each usage limit.
 func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	defer c.release(ctx, t)
+	if err := c.makeRoom(ctx, t); err != nil {
+		return Outcome{}, err
+	}
 	prompt, err := c.opening(ctx, t)
 	if err != nil {
 		return Outcome{}, err
