@@ -36,6 +36,9 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 			return r, err
 		}
 	}
+	if err := spec.CheckMCP(); err != nil {
+		return r, err
+	}
 	if spec.Pane != "" {
 		return c.adopt(spec, r)
 	}
@@ -170,10 +173,14 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	}
 	shim := filepath.Join(filepath.Dir(c.orderPath(r.Token)), tmux.ShimFolder)
 	path := strings.Join(append([]string{shim}, filepath.SplitList(spec.getenv("PATH"))...), string(filepath.ListSeparator))
+	mcp, err := spec.mcp()
+	if err != nil {
+		return o, err
+	}
 	command, err := r.program().Launch(program.Launch{
 		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
 		Scratch: filepath.Dir(c.orderPath(r.Token)),
-		Session: cmp.Or(r.Session, newUUID()), Resume: r.Session != "", Getenv: spec.getenv,
+		Session: cmp.Or(r.Session, newUUID()), Resume: r.Session != "", MCP: mcp, Getenv: spec.getenv,
 	})
 	if err != nil {
 		return o, err

@@ -20,10 +20,20 @@ func (r *reader) rkflow(c *call, args []string) {
 		r.danger(c, answersItself)
 	case among(verb, "cancel rm"), verb == "mux" && (next == "kill" || next == "reap" && o.has("--yes --force")):
 		r.danger(c, "ends a run or its agents")
+	case verb == "run", verb == "resume" && o.has("--flow"):
+		r.startsFlow(c)
 	case verb == "mux" && next == "run":
 		r.innerScript(c, at(o.operands, 3), "")
 	case marked(verb), verb == "mux" && marked(next):
 		r.unclear(c, "rkflow's subcommand is only known when it runs")
+	}
+}
+
+// startsFlow holds the start of a run: its inputs can be commands, and its agents have another policy.
+func (r *reader) startsFlow(c *call) {
+	r.danger(c, "starts a flow, whose commands this policy would not see")
+	if r.scope.Readonly {
+		r.note(readonly, c, "starts a flow")
 	}
 }
 

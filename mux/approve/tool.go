@@ -27,4 +27,7 @@ func (r *reader) tool(name, input string) {
 	if slices.Contains(words, "rkflow") && anyAmong(words, "answer keys type") {
 		r.danger(c, answersItself)
 	}
+	if strings.Contains(strings.Join(words, " "), "rkflow run start") {
+		r.startsFlow(c)
+	}
 }
