@@ -3,23 +3,38 @@ package agent
 import (
 	"encoding/json"
 
+	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
 )
 
-// Heard gives what the hooks of a run's agent have reported. It finds nothing in a pane that is no run's.
-func Heard(p tmux.Pane) (heard []program.Event, found bool, err error) {
+// In gives the run whose agent is in a pane, launched or adopted, and that agent. The run is nil if there is none.
+func In(s mux.Server, p tmux.Pane) (*state.Run, Record) {
 	var id Identity
-	if found = json.Unmarshal([]byte(p.Agent), &id) == nil; !found {
-		return nil, false, nil
+	if json.Unmarshal([]byte(p.Agent), &id) != nil {
+		server, _, _ := s.Tmux.Identify()
+		id = Identity{Home: state.Home(server.Home), Run: server.Run}
 	}
-	run, err := id.Home.Run(id.Run)
-	if err != nil {
-		return nil, true, err
+	if id.Run == "" {
+		return nil, Record{}
 	}
-	events, err := eventsOf(id.Agent).List(run.File, "")
+	if run, err := id.Home.Run(id.Run); err == nil {
+		all, _ := Records(run)
+		for _, r := range all {
+			if r.Pane == p.Ref() {
+				return run, r
+			}
+		}
+	}
+	return nil, Record{}
+}
+
+// Heard gives what the hooks of a run's agent have reported.
+func Heard(run *state.Run, name string) (heard []program.Event, err error) {
+	events, err := eventsOf(name).List(run.File, "")
 	for _, e := range events {
 		heard = append(heard, e.Event)
 	}
-	return heard, true, err
+	return heard, err
 }

@@ -142,6 +142,10 @@ func (c *carrier) step() error {
 	if err != nil && !gone {
 		return err
 	}
+	if gone && c.staged { // the buffers outlive the pane
+		names, _ := c.server.Tmux.Run(tmux.Command{"list-buffers", "-F", "#{buffer_name}"})
+		v.Buffers = strings.Fields(names)
+	}
 	gone = gone || c.left(v)
 	pasted := c.staged && c.Parcel.Phase(v) != mux.Staged
 	switch {

@@ -66,7 +66,7 @@ func (l *letter) address(s mux.Server, to string) error {
 		return err
 	}
 	l.Pane, l.Recipient = a.Pane, recipientOf(s, a)
-	return takesMessages(a)
+	return takesMessages(s, a)
 }
 
 // enqueue stores a letter, unless its id is there already, and sees to a worker.

@@ -55,14 +55,15 @@ func lastReplies(s mux.Server, to string, n int) (Replies, error) {
 	if err != nil {
 		return Replies{}, err
 	}
-	r := Replies{Pane: a.Pane}
+	r := Replies{Pane: a.Pane, Replies: []string{}}
 	if a.Memory.Transcript == "" {
-		events, found, err := agent.Heard(a.Place.Pane)
-		if err == nil && !found && a.Memory.Session == "" {
-			err = fmt.Errorf("rkflow knows no transcript of what runs in %s; `rkflow mux capture %[1]s` shows its screen", a.Pane)
+		if run, record := agent.In(s, a.Place.Pane); run != nil && record.Hooked {
+			events, err := agent.Heard(run, record.Name)
+			return Replies{a.Pane, replies(events, n)}, err
+		} else if a.Memory.Session == "" || a.Runs.Name() == "opencode" {
+			return r, fmt.Errorf("rkflow knows no transcript of what runs in %s; `rkflow mux capture %[1]s` shows its screen", a.Pane)
 		}
-		r.Replies = replies(events, n)
-		return r, err
+		return r, nil
 	}
 	// A long transcript is read from its end, in ever larger pieces.
 	for talk, span := a.Conversation, int64(256<<10); ; span *= 4 {

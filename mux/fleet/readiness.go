@@ -103,8 +103,9 @@ func (r *readiness) unready(v mux.View, steer bool) string {
 		r.capture = v.Capture
 		delete(r.since, "still")
 	}
-	// A program looks idle for an instant between two turns that it has queued.
-	rested := r.lasted("idle", doing == program.Idle, max(250*time.Millisecond, r.program.Traits().Warmup))
+	// A program looks idle for an instant after a person's Enter, and between two turns that it has queued.
+	drafted := mux.Drafted(v) || !known && looksDrafted(v)
+	rested := r.lasted("idle", doing == program.Idle && !drafted, max(200*time.Millisecond, r.program.Traits().Warmup))
 	switch {
 	case v.Reading.Dialog != nil:
 		return "it shows a dialog: " + v.Reading.Dialog.Question
@@ -114,9 +115,9 @@ func (r *readiness) unready(v mux.View, steer bool) string {
 		return "it is at work"
 	case known && doing == program.Unknown:
 		return "it is starting"
-	case mux.Drafted(v) || !known && looksDrafted(v):
+	case drafted:
 		return "its input box holds a draft"
-	case known && doing == program.Idle && !rested:
+	case doing == program.Idle && !rested:
 		return settling
 	case doing == program.Unknown && !r.lasted("still", true, 5*time.Second):
 		return "its screen is changing"

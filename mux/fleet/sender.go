@@ -8,6 +8,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
 
@@ -28,7 +29,7 @@ func caller(s mux.Server) (sender, Agent) {
 		return from, Agent{}
 	}
 	a, err := At(own, place.Ref())
-	if from.Name = cmp.Or(place.Label, value(a.Name), os.Getenv("RKFLOW_AGENT"), place.ID); err == nil && takesMessages(a) == nil {
+	if from.Name = cmp.Or(place.Label, value(a.Name), os.Getenv("RKFLOW_AGENT"), place.ID); err == nil && takesMessages(own, a) == nil {
 		from.Socket, from.Pane = own.Tmux.Socket, place.ID
 	}
 	return from, a
@@ -61,8 +62,13 @@ func shellWord(word string) string {
 }
 
 // takesMessages refuses a pane in which a text might be run as a command.
-func takesMessages(a Agent) error {
-	if mux.AtShell(a.View.Pane) || !mux.Known(a.Runs) && a.State == nil && a.Place.Agent == "" {
+func takesMessages(s mux.Server, a Agent) error {
+	isAgent := mux.Known(a.Runs) || a.State != nil
+	if !isAgent {
+		run, record := agent.In(s, a.Place.Pane)
+		isAgent = run != nil && !record.Shell
+	}
+	if !isAgent || mux.AtShell(a.View.Pane) {
 		return fmt.Errorf("no agent runs in %s, but %s; `rkflow agents` lists the agents, and `rkflow mux send` types into any pane", a.Pane, a.View.Command)
 	}
 	return nil
