@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,10 +13,9 @@ func TestMessages(t *testing.T) {
 	c := connect(t)
 	gate := c.Gate("turn")
 	a := c.Agent("peer", scripted.Script{Report: scripted.Claude, Turns: []scripted.Turn{{Wait: gate.Pause(), Reply: "First reply."}}})
-	a.Install("claude")
 	c.Run("setup", "claude", "--yes").Want(0)
-	p := c.NewPane("s", "claude", "--settings", c.Home+"/.claude/settings.json")
-	a.WaitFor(scripted.Ready, 1)
+	p := c.NewPane("s", slices.Concat([]string{"bash", "-c", `exec -a claude "$@"`, "-"}, a.Argv(), []string{"--settings", c.Home + "/.claude/settings.json"})...)
+	c.Wait("its first hook", func() bool { return p.Format("#{@rk_pane_agent_state}") != "" })
 	c.Run("mux", "name", "-L", "s", p.ID, "peer").Want(0)
 	c.Run("mux", "name", "-L", "s", c.own.ID, "me").Want(0)
 	c.gives("rkflow_await", `{"targets":["peer"]}`, `"report":"idle"`)
