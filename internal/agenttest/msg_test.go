@@ -20,6 +20,8 @@ func TestMessages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r, p := agents.New(t), model.Program(name)
+			config := r.Home + "/.codex/config.toml"
+			r.Write(config, "approval_policy = \"never\"\n"+r.Read(config))
 			pane := startByHand(t, r, name)
 			send := func(want fleet.Status, args ...string) {
 				t.Helper()
