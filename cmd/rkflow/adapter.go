@@ -15,13 +15,15 @@ import (
 // command, and an optional flag takes a value only after "=".
 func execute(app *cli.App, args []string) int {
 	app.HideHelpCommand, app.ExitErrHandler = true, func(*cli.Context, error) {}
-	app.DisableSliceFlagSeparator = true
+	app.DisableSliceFlagSeparator, app.CustomAppHelpTemplate = true, overview(app)
 	root := &cli.Command{Name: app.Name, Subcommands: app.Commands}
 	prepare(root, "")
 	app.Action, app.OnUsageError = root.Action, root.OnUsageError
 
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "--help")
+	} else if len(args) > 0 && args[0] == "--version" {
+		args = append([]string{"version"}, args[1:]...)
 	}
 	line := split(root, args)
 	err := line.err
@@ -39,7 +41,7 @@ func prepare(c *cli.Command, parent string) {
 	name := strings.TrimSpace(parent + " " + c.Name)
 	c.HideHelpCommand = true
 	c.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
-		return failure{usage(err), "see `" + name + " --help`", ""}
+		return badFlag(c, name, err)
 	}
 	if c.Subcommands == nil {
 		c.Flags = append(c.Flags, &cli.BoolFlag{Name: "json", Usage: "print the result as JSON"})

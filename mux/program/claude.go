@@ -20,7 +20,7 @@ func (claude) Name() string { return "claude" }
 func (claude) pkg() string { return "@anthropic-ai/claude-code" }
 
 func (p claude) Traits() Traits {
-	return Traits{Install: install(p), Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compact", Goal: "/goal", Steers: true}
+	return Traits{Install: install(p), Tried: "2.1.358", Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compact", Goal: "/goal", Steers: true}
 }
 
 func (p claude) Launch(l Launch) (Command, error) {

@@ -20,7 +20,7 @@ func (codex) Name() string { return "codex" }
 func (codex) pkg() string { return "@openai/codex" }
 
 func (p codex) Traits() Traits {
-	return Traits{Install: install(p), Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compact", Steers: true}
+	return Traits{Install: install(p), Tried: "0.177.3", Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compact", Steers: true}
 }
 
 // codexHook is a hook as Codex hashes it when it is trusted.

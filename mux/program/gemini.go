@@ -19,7 +19,7 @@ func (gemini) pkg() string { return "@google/gemini-cli" }
 
 func (p gemini) Traits() Traits {
 	return Traits{
-		Install: install(p), Settle: 150 * time.Millisecond, Warmup: 1500 * time.Millisecond,
+		Install: install(p), Tried: "0.72.0", Settle: 150 * time.Millisecond, Warmup: 1500 * time.Millisecond,
 		Interrupt: []string{esc}, Fresh: "/clear", Compact: "/compress", Forgets: true, Unhooked: true, NoMCP: true,
 	}
 }

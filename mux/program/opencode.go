@@ -23,7 +23,7 @@ func (opencode) Name() string { return "opencode" }
 func (opencode) pkg() string { return "opencode-ai" }
 
 func (p opencode) Traits() Traits {
-	return Traits{Install: install(p), Interrupt: []string{esc, esc}, Fresh: "/new", Compact: "/compact"}
+	return Traits{Install: install(p), Tried: "1.19.5", Interrupt: []string{esc, esc}, Fresh: "/new", Compact: "/compact"}
 }
 
 func (p opencode) Launch(l Launch) (Command, error) {

@@ -49,6 +49,7 @@ type Program interface {
 // Traits are a program's fixed habits.
 type Traits struct {
 	Install   string        // the command that installs it
+	Tried     string        // the version that rkflow's tests run
 	Settle    time.Duration // an Enter sooner than this after a paste is not a submit
 	Warmup    time.Duration // at its start, its input box may show so long before it takes a paste as text and not as keys
 	Interrupt []string      // the key presses that end a turn

@@ -83,7 +83,10 @@ func (w Worktree) Make() error {
 // Remove removes the worktree if it holds no uncommitted work, and reports whether it is gone. The branch stays.
 func (w Worktree) Remove() (gone bool, err error) {
 	err = w.locked(func() error {
-		_, _ = run(w.Repo, "worktree", "remove", w.Root)
+		// Commits on a detached HEAD would be lost with it, and so would new files that a setting hides.
+		if refs, err := run(w.Root, "for-each-ref", "--count=1", "--contains", "HEAD"); err != nil || refs != "" {
+			_, _ = run(w.Repo, "-c", "status.showUntrackedFiles=normal", "worktree", "remove", w.Root)
+		}
 		_, err := os.Stat(w.Root)
 		gone = os.IsNotExist(err)
 		return nil
