@@ -25,5 +25,7 @@ func Explain(tx *Tx, step, why string) {
 	Activities.Put(tx, step, a)
 	if why != "" {
 		Log(tx, Entry{Kind: Delayed, Step: step, Text: why})
+	} else {
+		Log(tx, Entry{Kind: Proceeded, Step: step})
 	}
 }

@@ -28,3 +28,13 @@ func (r *Run) ReadJournal() (map[string][]byte, error) {
 
 // Journal writes a record of a run's journal.
 func Journal(tx *Tx, key string, value []byte) { journal.put(tx, key, value) }
+
+// JournalRecord reads one record of a run's journal.
+func JournalRecord(tx *Tx, key string) (value []byte, found bool) {
+	if b := journal.bucket(tx); b != nil {
+		if data := b.Get([]byte(key)); intact(data) {
+			return append([]byte(nil), data[crc32.Size:]...), true
+		}
+	}
+	return nil, false
+}

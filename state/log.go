@@ -23,6 +23,7 @@ const (
 	Replied      EntryKind = "answer"
 	Withdrawn    EntryKind = "withdrawn"
 	Delayed      EntryKind = "wait"
+	Proceeded    EntryKind = "wait-ended"
 	Said         EntryKind = "log"
 	Notified     EntryKind = "notify"
 )
@@ -34,6 +35,7 @@ type Entry struct {
 	Kind    EntryKind       `json:"event"`
 	Step    string          `json:"step,omitempty"`
 	Parent  string          `json:"parent,omitempty"`
+	Attempt int             `json:"attempt,omitempty"` // of the step, from 1
 	Verb    string          `json:"verb,omitempty"`
 	Agent   string          `json:"agent,omitempty"`
 	Text    string          `json:"text,omitempty"`

@@ -35,6 +35,7 @@ func (w *World) ask() engine.Step {
 				return result, err
 			}
 			defer release()
+			defer w.recordDiff(c, spec)()
 			err = readonly(ctx, c, spec, func() error {
 				result, err = w.converse(ctx, c, spec, o, ask)
 				return err

@@ -112,6 +112,7 @@ func (h host) makeWorktree(req engine.WorktreeRequest) (Worktree, error) {
 }
 
 func (h host) CloseWorktree(_ context.Context, _ string, closing engine.Worktree) error {
+	h.Settle()
 	run := h.Crew.Run
 	var path string
 	var tree Worktree

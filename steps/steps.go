@@ -9,8 +9,10 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/rkflow/rkflow/internal/desk"
+	"github.com/rkflow/rkflow/internal/host/diffs"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -30,6 +32,7 @@ type World struct {
 	// Double, if set, takes the place of every effect, and gives its result as JSON.
 	Double func(ctx context.Context, c *engine.Call, r Request) (json.RawMessage, error)
 
+	diffs    diffs.Recorder
 	acts     sync.Map // what another host may ask for, by name
 	visiting sync.Map // a lock for each guest
 }
@@ -71,6 +74,11 @@ func effect[T any](ctx context.Context, w *World, c *engine.Call, r Request, do 
 type site struct {
 	engine.Effect
 	desk *desk.Desk
+}
+
+// left gives what remains of a time that began with the effect. A clock that was set back does not add to it.
+func (s site) left(whole time.Duration) time.Duration {
+	return min(time.Until(s.Started.Add(whole)), whole)
 }
 
 // leaving gives a context whose cause is agent.ErrLeft where the engine's is ErrAbandoned.

@@ -77,7 +77,7 @@ func printLog(c call) error {
 	for seq := uint64(0); ; time.Sleep(100 * time.Millisecond) {
 		more := c.Bool("follow") && run.HasRunner()
 		seq, err = run.ReadLog(seq, func(e state.Entry) {
-			if c.Bool("json") {
+			if e = runner.Whole(run, e); c.Bool("json") {
 				_ = printJSON(os.Stdout, e, "")
 			} else {
 				fmt.Print(view.Line(run.ID, e, true))

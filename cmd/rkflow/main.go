@@ -33,6 +33,9 @@ func dispatch(args []string) int {
 		switch args[0] {
 		case fleet.WorkerCommand:
 			return exitCode(fleet.Work(state.Home(args[1])), false)
+		case "__complete":
+			printCompletions(args[1:])
+			return 0
 		case "launch":
 			return exitCode(agent.Become(args[1]), false)
 		case "wrap":
@@ -55,8 +58,8 @@ func app() *cli.App {
 		Name:  "rkflow",
 		Usage: "run YAML flows over coding agents in tmux panes",
 		Commands: slices.Concat([]*cli.Command{
-			runCommand(), resumeCommand(), statusCommand(), topCommand(), answerCommand(), runsCommand(), logCommand(),
-			attachCommand(), pauseCommand(), cancelCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(), msgCommand(), mcpCommand(),
-		}, authoringCommands(), fleetCommands(), agentCommands()),
+			runCommand(), resumeCommand(), statusCommand(), topCommand(), answerCommand(), runsCommand(), logCommand(), reportCommand(),
+			attachCommand(), pauseCommand(), cancelCommand(), rmCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(), msgCommand(), mcpCommand(),
+		}, authoringCommands(), fleetCommands(), agentCommands(), []*cli.Command{doctorCommand(), completionCommand(), versionCommand(), manCommand()}),
 	}
 }

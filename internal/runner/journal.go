@@ -51,7 +51,7 @@ func (j *journal) Put(records []engine.Record, events []engine.Event) error {
 
 // note logs an event, and keeps the list of steps under way.
 func note(tx *state.Tx, e engine.Event) {
-	entry := state.Entry{Step: e.Path, Parent: e.Parent, Verb: e.Verb, Text: e.Title, Error: e.Error, Result: e.Result, Seconds: e.Elapsed.Seconds()}
+	entry := state.Entry{Step: e.Path, Parent: e.Parent, Attempt: e.Attempt, Verb: e.Verb, Text: e.Title, Error: e.Error, Result: e.Result, Seconds: e.Elapsed.Seconds()}
 	switch e.Kind {
 	case engine.StepStarted:
 		entry.Kind = state.StepStarted

@@ -104,6 +104,7 @@ func (r *Runner) Drive(ctx context.Context) error {
 		case <-ctx.Done():
 			return ErrInterrupted
 		case <-blocked:
+			world.Settle()
 			if parked, err := r.park(); parked || err != nil {
 				return err
 			}
@@ -185,6 +186,7 @@ func (r *Runner) park() (parked bool, err error) {
 // conclude tears the run down, and only then gives it its last status. A failed
 // run keeps its agents, for a resume.
 func (r *Runner) conclude(outcome engine.Outcome, plan Plan, world *steps.World) error {
+	world.Settle()
 	summary, err := r.Run.Summary()
 	if err != nil {
 		return err

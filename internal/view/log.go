@@ -83,6 +83,11 @@ func ended(e state.Entry, whole bool) (head, body string) {
 	r, took := ResultOf(e), Duration(time.Duration(e.Seconds*float64(time.Second)))
 	if e.Error != "" {
 		first, rest, _ := strings.Cut(e.Error, "\n")
+		if whole && r.Output != "" {
+			rest = r.Output // of which the error has only the end
+		} else if whole {
+			rest = strings.Trim(rest+"\n"+r.Reply, "\n")
+		}
 		return fmt.Sprintf("✗ %s (%s): %s", e.Step, took, first), rest
 	}
 	head = fmt.Sprintf("✓ %s (%s)", e.Step, took)
