@@ -58,3 +58,18 @@ needs:
 picture: needs build
 	go run ./internal/picture "$(CURDIR)/bin/rkflow" >bin/demo.svg
 	mv bin/demo.svg docs/demo.svg
+
+GORELEASER ?= goreleaser
+
+# A snapshot of every archive and package, in dist/. Nothing is published.
+.PHONY: release extras
+release:
+	@command -v $(GORELEASER) >/dev/null || { echo "Install GoReleaser 2.11 or newer, or name it in GORELEASER." >&2; exit 1; }
+	$(GORELEASER) release --snapshot --clean $(RELEASEFLAGS)
+
+# The man page and the completions that a release carries.
+extras: build
+	mkdir -p bin/extras
+	bin/rkflow man >bin/extras/rkflow.1
+	gzip -9nf bin/extras/rkflow.1
+	for shell in bash zsh fish; do bin/rkflow completion $$shell >bin/extras/rkflow.$$shell || exit; done

@@ -45,6 +45,11 @@ func prepare(c *cli.Command, parent string) {
 	}
 	if c.Subcommands == nil {
 		c.Flags = append(c.Flags, &cli.BoolFlag{Name: "json", Usage: "print the result as JSON"})
+		for _, flag := range c.Flags {
+			if f, ok := flag.(*cli.BoolFlag); ok {
+				f.DisableDefaultText = !f.Value
+			}
+		}
 		return
 	}
 	c.Action = func(ctx *cli.Context) error {

@@ -78,6 +78,7 @@ func writeManEntries(w io.Writer, parent string, commands []*cli.Command) {
 		}
 		for _, flag := range c.VisibleFlags() {
 			names, usage, _ := strings.Cut(flag.String(), "\t")
+			names, _, _ = strings.Cut(names, " [ ") // a flag that can be repeated is shown twice
 			fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n%s\n", roff(names), roff(usage))
 		}
 		writeManEntries(w, name, c.Subcommands)

@@ -31,7 +31,7 @@ func version(ctx context.Context, env []string, path, flag string) (string, erro
 	}
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
-		return "", fmt.Errorf("`%s %s` gave no answer in time: %w", path, flag, ctx.Err())
+		return "", fmt.Errorf("`%s %s` gave no answer in %s", path, flag, patience)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", fmt.Errorf("`%s %s` failed: %w", path, flag, err)
 	}
