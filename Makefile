@@ -59,6 +59,14 @@ picture: needs build
 	go run ./internal/picture "$(CURDIR)/bin/rkflow" >bin/demo.svg
 	mv bin/demo.svg docs/demo.svg
 
+.PHONY: bench soak
+bench: needs build
+	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench $(or $(BENCH),.) -benchtime 1x -timeout 30m ./internal/bench
+
+KILLS ?= 10000
+soak: needs test-bin
+	$(GO_TEST) -tags faults -run Soak -v -timeout 2h ./internal/e2e -args -kills $(KILLS)
+
 GORELEASER ?= goreleaser
 
 # A snapshot of every archive and package, in dist/. Nothing is published.

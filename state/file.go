@@ -145,6 +145,10 @@ func open(path string, write bool, do func(*Tx) error) (err error) {
 	}
 	var refused error
 	err = begin(func(b *bolt.Tx) error {
+		// The rest of a page that was cut reads as zeros, which can pass for an empty table.
+		if info, err := file.Stat(); err == nil && info.Size() < b.Size() {
+			return fmt.Errorf("damaged: it is cut short, at %d of %d bytes", info.Size(), b.Size())
+		}
 		tx := &Tx{bolt: b}
 		if err := do(tx); tx.err == nil {
 			refused = err

@@ -27,6 +27,7 @@ func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 		"emptied":        func([]byte) []byte { return nil },
 		"cut to 100 B":   func(b []byte) []byte { return b[:100] },
 		"cut to 2 pages": func(b []byte) []byte { return b[:2*os.Getpagesize()] },
+		"cut in a page":  func(b []byte) []byte { return b[:2*os.Getpagesize()+800] },
 		"zeroed pages":   func(b []byte) []byte { clear(b[2*os.Getpagesize():]); return b },
 		"a changed byte": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("precious"), []byte("previous")) },
 	} {

@@ -46,6 +46,9 @@ func (e errand) run(ctx context.Context) (runResult, error) {
 	for try := 1; ; try++ {
 		j := job.Job(e.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(e.desk.Address)), try)))
 		err := e.see(ctx, j)
+		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
+			err = e.see(ctx, j)
+		}
 		r, ended, unreadable := j.Result()
 		if ended || err != nil {
 			return runResult{r.ExitCode, r.Output, r.Stdout, r.Truncated, j.OutputFile()}, cmp.Or(err, unreadable)

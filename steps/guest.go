@@ -112,8 +112,9 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 	v.Turn.Desk = &desk.Desk{Run: crew.Run, Bell: crew.Bell, Clock: clock, Step: v.Step, Address: v.Address, Resumed: v.Resumed}
 	go func() {
 		result, err := do.(act)(ctx, v.Turn, v.Args)
-		s := signal{Done: true}
-		if s.Result, _ = json.Marshal(result); err != nil {
+		data, unwritable := json.Marshal(result)
+		s := signal{Done: true, Result: data}
+		if err = errors.Join(err, unwritable); err != nil {
 			s.Error, s.Fault = err.Error(), isFault(err)
 		}
 		done <- s

@@ -27,7 +27,7 @@ func (w *World) human() engine.Step {
 					// Its own timeout is about the person, so it runs; and the run
 					// can advance without one.
 					var stop func()
-					ctx, stop = context.WithDeadlineCause(ctx, at.Started.Add(c.Timeout()), engine.ErrTimeout)
+					ctx, stop = context.WithTimeoutCause(ctx, at.left(c.Timeout()), engine.ErrTimeout)
 					defer stop()
 					at.desk.Clock = timed{c}
 				}

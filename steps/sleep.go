@@ -15,8 +15,7 @@ func (w *World) sleep() engine.Step {
 	return engine.Define("sleep", "Waits. A resumed sleep keeps its end.",
 		func(ctx context.Context, c *engine.Call, o sleepOptions) (nothing, error) {
 			return effect(ctx, w, c, Request{Kind: "sleep", Text: o.For.String()}, func(ctx context.Context, at site) (nothing, error) {
-				// A clock that was set back does not make it longer than it was.
-				left := min(time.Until(at.Started.Add(o.For)), o.For)
+				left := at.left(o.For)
 				if left <= 0 {
 					return nothing{}, nil
 				}

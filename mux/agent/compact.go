@@ -128,7 +128,7 @@ func (c *Crew) size(t Turn) (int, error) {
 // lagging reports whether the transcript may still lack the reply that a hook has just told of.
 func (l *leg) lagging() bool {
 	n := len(l.heard)
-	if n == 0 || l.heard[n-1].Kind != program.Reply || time.Since(l.heard[n-1].Time).Abs() > time.Second {
+	if n == 0 || l.heard[n-1].Kind != program.Reply || age(l.heard[n-1].Time) > time.Second {
 		return false
 	}
 	info, err := os.Stat(cmp.Or(l.memory.Transcript, l.agent.Transcript))

@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -41,6 +42,9 @@ func Socket(run *state.Run) (string, error) {
 // called rkflow-RUN, with a suffix if a stranger has that name.
 func (c *Crew) server() (mux.Server, error) {
 	h, _, err := homes.Read(c.Run.File, "server")
+	if old := mux.At(c.Run.Home, h.Socket); h.Socket != "" && filepath.Dir(h.Socket) != tmux.SocketDir() && errors.Is(old.Verify(h.Nonce), tmux.ErrNoServer) {
+		h, err = home{}, old.Destroy(h.Nonce) // it comes back where tmux -L looks now
+	}
 	for try := 1; err == nil; try++ {
 		if h.Socket != "" {
 			s := mux.At(c.Run.Home, h.Socket)
@@ -109,6 +113,15 @@ func (c *Crew) Dismiss(keep bool) error {
 		if r.Adopted && !r.Ended {
 			err = errors.Join(err, c.end(r, false))
 		}
+	}
+	if err == nil && slices.ContainsFunc(all, func(r Record) bool { return !r.Ended }) {
+		err = c.Run.Update(func(tx *state.Tx) error { // or a resume after a crash here would revive them
+			for _, r := range records.All(tx, "") {
+				r.Ended = true
+				records.Put(tx, r.Name, r)
+			}
+			return nil
+		})
 	}
 	if err != nil {
 		return err

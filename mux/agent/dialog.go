@@ -70,18 +70,18 @@ func (l *leg) attend() (bool, error) {
 	asks := fingerprint(*shown, request, seq)
 	typing := next > 0 && shown.Kind == screen.Question // its own keys change what it shows
 	switch {
-	case asks != d.Print && !typing || answered && time.Since(d.Pressed) > keyPatience:
+	case asks != d.Print && !typing || answered && age(d.Pressed) > keyPatience:
 		l.busy = time.Now().Add(-dialogSettle)
 		return true, l.replace(dialog{Count: d.Count + 1, Print: asks, Seq: seq, Seen: time.Now()})
 	case next >= 0:
 		time.Sleep(keyGap)
 		l.busy = time.Now()
 		return true, l.pressIfSame(d.Keys[next], *shown)
-	case d.Keys != nil || time.Since(d.Seen) < dialogSettle || l.only != 0 && l.only != d.Count:
+	case d.Keys != nil || age(d.Seen) < dialogSettle || l.only != 0 && l.only != d.Count:
 		return true, nil
 	case l.only != 0 && l.response.Choose != "policy":
 		return true, l.respond(*shown)
-	case shown.Kind == screen.Permission && seq == 0 && l.agent.Hooked && mux.Known(l.agent.program()) && time.Since(d.Seen) < hookWait:
+	case shown.Kind == screen.Permission && seq == 0 && l.agent.Hooked && mux.Known(l.agent.program()) && age(d.Seen) < hookWait:
 		return true, nil
 	}
 	return true, l.resolve(*shown, request)

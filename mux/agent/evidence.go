@@ -195,7 +195,7 @@ func (l *leg) verdict() *Outcome {
 		if l.recalledAt.Before(final.Time) {
 			l.recall(true)
 		}
-		if l.memory.State == program.Active && time.Since(final.Time) < lingering {
+		if l.memory.State == program.Active && age(final.Time) < lingering {
 			l.recall(false)
 			return nil
 		}
@@ -234,7 +234,7 @@ func (l *leg) customVerdict() *Outcome {
 		return outcomeOf(told.final.Event)
 	case told.orphan == nil || !l.entered || l.Mark.Cut:
 		return nil
-	case l.agent.Prompts && !l.Mark.Answer && (time.Since(told.orphan.Time) < 2*time.Second || l.courier.Unsent(l.view)):
+	case l.agent.Prompts && !l.Mark.Answer && (age(told.orphan.Time) < 2*time.Second || l.courier.Unsent(l.view)):
 		return nil // its prompt hook may be late rather than lost
 	}
 	return outcomeOf(told.orphan.Event)

@@ -111,3 +111,7 @@ func digest(texts ...string) string {
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
+
+// age gives the time since a stored instant. One that lies ahead, because the
+// clock has been set back, counts as long ago, so that no wait grows.
+func age(t time.Time) time.Duration { return time.Since(t).Abs() }

@@ -83,7 +83,7 @@ func (l *leg) showsBusy() bool {
 	}
 	recent := slices.DeleteFunc(rows[:max(0, len(rows)-len(l.inputRows()))], func(row string) bool { return screen.Words([]string{row}) == "" })
 	live := matches(l.Agent.Busy, append(recent[max(0, len(recent)-1):], l.inputRows()...))
-	return live || !l.still(time.Second) && time.Since(time.Unix(int64(l.view.Activity), 0)) < 3*time.Second
+	return live || !l.still(time.Second) && age(time.Unix(int64(l.view.Activity), 0)) < 3*time.Second
 }
 
 // still reports whether the screen has not changed for so long.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/program"
@@ -37,7 +38,7 @@ func Standings(run *state.Run) ([]Standing, error) {
 		client := tmux.Client{Socket: r.Socket}
 		a, asked := servers[r.Socket]
 		if !asked {
-			a.panes, a.err = client.Panes()
+			a.panes, a.err = client.PanesWithin(2 * time.Second)
 			servers[r.Socket] = a
 		}
 		s := Standing{Name: r.Name, Pane: r.Pane.ID, PID: r.Pane.PID, State: "unknown", Program: r.Program, Socket: r.Socket}

@@ -100,6 +100,11 @@ func (c Client) panes(run func(...Command) (string, error), first []Command) ([]
 	return listPanes(c, run, first, (*Pane).columns, func(p *Pane) *Pane { return p })
 }
 
+// PanesWithin is Panes for a caller that can wait only so long.
+func (c Client) PanesWithin(wait time.Duration) ([]Pane, error) {
+	return c.panes(func(list ...Command) (string, error) { return c.timed(call{list: list, wait: wait}) }, nil)
+}
+
 // PaneOption reads an option that is set on the pane itself, waiting at most so long.
 func (c Client) PaneOption(wait time.Duration, pane, option string) (string, error) {
 	out, err := c.timed(call{list: []Command{{"show-options", "-pqv", "-t", pane, option}}, wait: wait})

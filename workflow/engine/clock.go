@@ -64,7 +64,7 @@ func (w *walk) startClock(outer context.Context, a *attempt) (context.Context, f
 	case a.record.Left > 0:
 		c.deadline = now().Add(a.record.Left)
 		time.AfterFunc(min(rejoinTime, a.record.Left), c.rejoined)
-	case c.deadline.IsZero(): // reopened, or given a timeout by an edit
+	case c.deadline.IsZero(), time.Until(c.deadline) > a.timeout: // reopened, edited, or the machine's clock was set back
 		c.deadline = now().Add(a.timeout)
 		c.save()
 	}
