@@ -93,12 +93,12 @@ func TestSoak(t *testing.T) {
 	}
 	sum := &tally{kills: map[string]int{}}
 	t.Run("lanes", func(t *testing.T) {
-		for lane := range 2 {
+		for lane := range min(2+*soakKills/1000, 6) {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
 				t.Parallel()
 				for n, more := 0, true; more && !t.Failed(); n++ {
 					t.Run(fmt.Sprint(n), func(t *testing.T) {
-						s := soak{rig: rig{testrig.New(t), t}, sum: sum, random: rand.New(rand.NewPCG(uint64(lane), uint64(n))), calm: lane == 0}
+						s := soak{rig: rig{testrig.New(t), t}, sum: sum, random: rand.New(rand.NewPCG(uint64(lane), uint64(n))), calm: lane%2 == 0}
 						s.run()
 					})
 					sum.add(func() { sum.runs++; more = sum.total < *soakKills })
@@ -189,7 +189,7 @@ func (s soak) survive() testrig.Result {
 		}
 		// Lives grow while no step ends, since rkflow has to sit some waits out in one life.
 		result := p.Kill()
-		if longest *= 1.3; strings.Contains(result.Stderr, "✓") {
+		if longest = min(longest*1.3, 8000); strings.Contains(result.Stderr, "✓") {
 			longest = 100
 		}
 		switch {
@@ -203,7 +203,7 @@ func (s soak) survive() testrig.Result {
 			s.t.Fatal(result)
 		}
 	}
-	s.t.Fatal("the run does not end")
+	s.t.Fatalf("the run does not end: %+v", s.status())
 	return testrig.Result{}
 }
 

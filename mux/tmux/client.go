@@ -49,8 +49,13 @@ func Binary() (string, error) {
 
 // Run runs the commands as one list and returns what they print. Nothing runs
 // between them, and a killed client leaves all done or none, unless one blocks.
-func (c Client) Run(list ...Command) (string, error) {
-	return c.timed(call{list: list})
+//
+// It is for commands that only read: if the client dies, they are run again.
+func (c Client) Run(list ...Command) (out string, err error) {
+	for try, start := 0, time.Now(); try == 0 || try < 8 && errors.Is(err, ErrNoAnswer) && time.Since(start) < time.Second; try++ {
+		out, err = c.timed(call{list: list})
+	}
+	return out, err
 }
 
 // Do is Run for commands that change something.
