@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rkflow/rkflow/internal/scripted"
+	"github.com/rkflow/rkflow/internal/testrig"
+)
+
+// TestCommandsInTheDocs runs each page's rkflow commands, in order, in a world that has what they name.
+func TestCommandsInTheDocs(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob("../../docs/*.md")
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```")
+	for _, page := range append(pages, "../../README.md") {
+		data, _ := os.ReadFile(page)
+		var lines []string
+		for _, block := range blocks.FindAllStringSubmatch(string(data), -1) {
+			for line := range strings.Lines(block[1]) {
+				if strings.HasPrefix(line, "rkflow ") {
+					lines = append(lines, line)
+				}
+			}
+		}
+		if len(lines) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			r := newRig(t)
+			r.furnish(strings.Join(lines, ""))
+			for _, line := range lines {
+				switch {
+				case strings.Contains(line, "snapshot restore"):
+					r.killServer("work")
+				case strings.Contains(line, "%5"), strings.Contains(line, " reviewer "):
+					r.Wait("the agent to be free", func() bool {
+						busy := r.Run("jobs").Stdout + r.Run("msg", "status").Stdout + r.Run("agents").Stdout
+						return !slices.ContainsFunc([]string{"queued", "running", "delivering", "active"}, func(w string) bool { return strings.Contains(busy, w) })
+					})
+				}
+				r.Exec(r.Command("bash", "-c", line)).Want(0)
+			}
+			for _, run := range strings.Split(strings.TrimSpace(r.Run("runs").Stdout), "\n")[1:] {
+				r.Run("cancel", strings.Fields(run)[0]) // a detached one may still be going
+			}
+			r.Wait("the worker to end", func() bool { return !r.Exists(r.State + "/worker.pending") })
+		})
+	}
+}
+
+// furnish makes the programs, files, runs and panes that the commands name.
+func (r rig) furnish(commands string) {
+	r.Link("rkflow", testrig.Bin(r.t))
+	for _, tool := range []string{"go", "make"} {
+		r.Write(r.Tools+"/"+tool, "#!/bin/sh\n")
+	}
+	r.Write(r.Tools+"/npm", "#!/bin/sh\necho Listening on 3000\n")
+	claude := r.Agent("claude", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Write: map[string]string{r.Path("made.txt"): "{{n}}"}, Tokens: 1000}})
+	claude.Install("claude")
+	codex := r.Agent("codex", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Reply: "VERDICT: approve"}})
+	r.Write(r.Root+"/real/claude", fmt.Sprintf("#!/bin/sh\n[ \"$RKFLOW_AGENT\" = reviewer ] && exec rkflow scripted %s \"$@\"\nexec %s/claude \"$@\"\n", codex.Script, r.Tools))
+	// The scripted agent can play only Claude Code, so the reviewer is one too.
+	r.Write(r.Root+"/real/rkflow", fmt.Sprintf("#!/bin/sh\n[ \"$1 $2\" = 'run review' ] && set -- \"$@\" --agent reviewer=claude\nexec %s/rkflow \"$@\"\n", r.Tools))
+	r.Setenv("PATH", r.Root+"/real:"+r.Getenv("PATH"))
+	r.Write("prompt.md", "A prompt\n")
+	r.Git("add", "-A")
+	r.Git("commit", "-qm", "Add a prompt")
+	r.Run("run", r.flow("steps: [log: x]"), "--id", "my-run").Want(0)
+	if !strings.Contains(commands, "%5") {
+		return
+	}
+	r.Run("setup", "claude", "--yes").Want(0)
+	r.Run("mux", "new", "work").Want(0)
+	for id := range 10 {
+		argv := []string{"bash", "--norc"}
+		if id == 5 {
+			argv = slices.Concat([]string{"bash", "-c", `exec -a claude "$@"`, "-"}, claude.Argv(), []string{"--settings", r.Home + "/.claude/settings.json"})
+		}
+		if pane := r.NewPane("default", argv...); id == 1 || id == 9 {
+			r.Tmux("default", "set", "-p", "-t", pane.ID, "@rk_pane_agent_state", "idle:1:"+pane.Format("#{pane_pid}"))
+		}
+	}
+	claude.WaitFor(scripted.Ready, 1)
+	for label, pane := range map[string]string{"build": "%2", "server": "%3", "reviewer": "%5"} {
+		r.Run("mux", "name", pane, label).Want(0)
+	}
+}
