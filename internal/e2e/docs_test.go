@@ -87,6 +87,7 @@ func (r rig) furnish(commands string) {
 		}
 	}
 	claude.WaitFor(scripted.Ready, 1)
+	r.Run("mux", "send", "%5", "Start.", "--await").Want(0)
 	for label, pane := range map[string]string{"build": "%2", "server": "%3", "reviewer": "%5"} {
 		r.Run("mux", "name", pane, label).Want(0)
 	}
