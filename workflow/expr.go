@@ -3,7 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -57,27 +57,21 @@ func exprError(err error) (message string, at int) {
 // exprOptions make every expression give the same value on every walk: there
 // is no clock, and a map is listed in the order of its keys.
 var exprOptions = sync.OnceValue(func() []expr.Option {
-	listing := func(name string, entry func(key string, value any) any) expr.Option {
-		return expr.Function(name, func(args ...any) (any, error) {
-			v, err := normalize(args[0])
-			object, ok := v.(map[string]any)
-			if err != nil || !ok {
-				return nil, fmt.Errorf("%s needs a map, not %s", name, show(v))
-			}
-			list := make([]any, 0, len(object))
-			for _, key := range slices.Sorted(maps.Keys(object)) {
-				list = append(list, entry(key, object[key]))
-			}
-			return list, nil
-		}, new(func(any) []any))
-	}
 	return []expr.Option{
 		expr.DisableBuiltin("now"),
 		expr.Timezone("UTC"),
 		expr.Patch(envDefault{}),
-		listing("keys", func(key string, _ any) any { return key }),
-		listing("values", func(_ string, value any) any { return value }),
-		listing("toPairs", func(key string, value any) any { return []any{key, value} }),
+		listing("keys", func(key, _ any) any { return key }),
+		listing("values", func(_, value any) any { return value }),
+		listing("toPairs", func(key, value any) any { return []any{key, value} }),
+		// The library's own reads every number as a float, which rounds a long id and prints it with an exponent.
+		expr.Function("fromJSON", func(args ...any) (any, error) {
+			text, ok := args[0].(string)
+			if !ok {
+				return nil, fmt.Errorf("fromJSON needs text, not %s", show(args[0]))
+			}
+			return decodeJSON([]byte(text))
+		}, new(func(string) any)),
 		expr.Function("tail", func(args ...any) (any, error) {
 			lines, err := parseInt(AsText(args[1]))
 			if err != nil {
@@ -87,6 +81,26 @@ var exprOptions = sync.OnceValue(func() []expr.Option {
 		}, new(func(any, any) string)),
 	}
 })
+
+// listing is a function that lists a map. A key keeps its type, since groupBy
+// makes maps whose keys are numbers, and text does not find those again.
+func listing(name string, entry func(key, value any) any) expr.Option {
+	return expr.Function(name, func(args ...any) (any, error) {
+		object := reflect.ValueOf(args[0])
+		if object.Kind() != reflect.Map {
+			return nil, fmt.Errorf("%s needs a map, not %s", name, show(args[0]))
+		}
+		// 1 and "1" are two keys.
+		order := func(key reflect.Value) string { return fmt.Sprintf("%v\x00%[1]T", key.Interface()) }
+		keys := object.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(order(a), order(b)) })
+		list := make([]any, len(keys))
+		for i, key := range keys {
+			list[i] = entry(key.Interface(), object.MapIndex(key).Interface())
+		}
+		return normalize(list)
+	}, new(func(any) []any))
+}
 
 // tail returns the last lines of text. A final newline does not start a line.
 func tail(text string, lines int) string {

@@ -287,7 +287,12 @@ func (in *inference) builtin(n *ast.BuiltinNode) *valueType {
 		return typeOfData(0)
 	case "string", "trim", "trimPrefix", "trimSuffix", "upper", "lower", "replace", "repeat", "join", "toJSON", "toBase64", "fromBase64", "type":
 		return typeOfData("")
-	case "split", "splitAfter", "keys":
+	case "keys":
+		if first.kind == anyKind { // it may be from groupBy
+			return listOf(anyType())
+		}
+		return listOf(typeOfData(""))
+	case "split", "splitAfter":
 		return listOf(typeOfData(""))
 	case "filter", "sort", "sortBy", "reverse", "uniq", "take":
 		return listOf(first.element())
