@@ -34,7 +34,8 @@ func (p claude) Launch(l Launch) (Command, error) {
 	if !l.sets("--permission-mode", "--dangerously-skip-permissions") {
 		cmd.Argv = append(cmd.Argv, "--permission-mode", "manual")
 	}
-	if l.Session != "" && !l.sets("--resume", "-r", "--continue", "--session-id") {
+	// Only in the arguments is -c short for --continue: a wrapper may be a shell.
+	if l.Session != "" && !l.sets("--resume", "-r", "--continue", "--from-pr", "--session-id") && !slices.Contains(l.Args, "-c") {
 		// It refuses to resume a conversation with no prompt yet, and to start one that has any.
 		flag := "--session-id"
 		if claudeTranscript(l.Getenv, l.Session) != "" {

@@ -49,6 +49,8 @@ func TestLaunch(t *testing.T) {
 		{claude{}, fresh, "--permission-mode manual --session-id " + id + " --model m CLAUDE_CODE_DISABLE_AGENT_VIEW=1", "--resume"},
 		{claude{}, with("--permission-mode=plan"), "--resume " + id, "manual"},
 		{claude{}, with("--settings", "own.json"), `"Stop":[{"hooks":[]},{"hooks":[{"type":"command","command":"\"$RKFLOW_BIN\" hook claude"}]}]`, "own.json"},
+		{claude{}, with("-c"), "manual -c", id},
+		{claude{}, with("--from-pr", "7"), "manual --from-pr 7", id},
 		{codex{}, fresh, "codex --no-daemon --ask-for-approval on-request", "resume"},
 		{codex{}, again, "--sandbox read-only", "bypass"},
 		{codex{}, with("-c", `sandbox_mode="workspace-write"`), "codex resume " + id, "read-only"},
