@@ -93,8 +93,8 @@ func (c *checker) readFlow(root *yaml.Node) {
 	}
 	c.checkIDs()
 	c.runDeferred()
-	if f.size > MaxSteps {
-		c.errorf(root, "with its calls expanded, the flow has more than the limit of %d steps", MaxSteps)
+	if f.size > maxSteps {
+		c.errorf(root, "with its calls expanded, the flow has more than the limit of %d steps", maxSteps)
 		f.size = 0
 	}
 }

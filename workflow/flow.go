@@ -101,12 +101,6 @@ type Worktree struct {
 	Setup        *Command
 }
 
-// Walk yields the steps and all steps inside them, in source order. It does
-// not enter called flows.
-func Walk(steps []*Step) iter.Seq[*Step] {
-	return func(yield func(*Step) bool) { walk(steps, yield) }
-}
-
 func walk(steps []*Step, yield func(*Step) bool) bool {
 	for _, s := range steps {
 		if !yield(s) || !walk(s.Steps, yield) {

@@ -112,7 +112,7 @@ func refersToItself(root, s *jsonschema.Schema, depth int) bool {
 	switch {
 	case s == nil || s.Ref == "":
 		return false
-	case depth > MaxDepth:
+	case depth > maxDepth:
 		return true
 	case s.Ref == "#":
 		return refersToItself(root, root, depth+1)

@@ -116,8 +116,8 @@ func (c *checker) callee(n *yaml.Node) *Flow {
 		return nil
 	}
 	flow, loaded := c.flows[key]
-	if len(c.chain) >= MaxCallDepth || flow != nil && len(c.chain)+flow.depth >= MaxCallDepth {
-		c.errorf(n, "calls are nested deeper than the limit of %d flows", MaxCallDepth)
+	if len(c.chain) >= maxCallDepth || flow != nil && len(c.chain)+flow.depth >= maxCallDepth {
+		c.errorf(n, "calls are nested deeper than the limit of %d flows", maxCallDepth)
 		return nil
 	}
 	if !loaded {

@@ -142,7 +142,7 @@ func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		bomb: "aliases expanded",
 		"steps: " + strings.Repeat("[", 200) + strings.Repeat("]", 200): "nested deeper",
-		strings.Repeat("#", MaxFileSize+1):                              "larger than",
+		strings.Repeat("#", maxFileSize+1):                              "larger than",
 		"steps:\n  - run: caf\xe9\n":                                    "line 2 is not UTF-8",
 	} {
 		if _, err := loadFiles(map[string]string{"flow.yaml": text}); !strings.Contains(fmt.Sprint(err), want) {

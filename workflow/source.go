@@ -41,8 +41,8 @@ func (s *source) errorAt(p Pos, format string, args ...any) {
 
 // decode sets the file's text, or reports why it has none.
 func (s *source) decode(data []byte) (string, bool) {
-	if len(data) > MaxFileSize {
-		s.errorAt(Pos{s.file, 1, 1}, "the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	if len(data) > maxFileSize {
+		s.errorAt(Pos{s.file, 1, 1}, "the file is larger than the limit of %d MiB", maxFileSize>>20)
 		return "", false
 	}
 	text, err := DecodeText(data)

@@ -31,11 +31,11 @@ func (r *resolver) resolve(n *yaml.Node, depth int) (*yaml.Node, extent, bool) {
 		return nil, size, false
 	case seen:
 		size = *known
-	case depth <= MaxDepth:
+	case depth <= maxDepth:
 		size, ok = r.visit(n, depth)
 	}
-	if ok && depth+size.depth-1 > MaxDepth {
-		r.errorf(at, "this is nested deeper than the limit of %d levels", MaxDepth)
+	if ok && depth+size.depth-1 > maxDepth {
+		r.errorf(at, "this is nested deeper than the limit of %d levels", maxDepth)
 		ok = false
 	}
 	return n, size, ok
@@ -55,8 +55,8 @@ func (r *resolver) visit(n *yaml.Node, depth int) (extent, bool) {
 		}
 		n.Content[i] = resolved
 		size = extent{size.nodes + part.nodes, size.bytes + part.bytes, max(size.depth, part.depth+1)}
-		if size.nodes > MaxNodes || size.bytes > MaxExpanded {
-			r.errorf(child, "with its aliases expanded, the file passes the limit of %d values or %d MiB here", MaxNodes, MaxExpanded>>20)
+		if size.nodes > maxNodes || size.bytes > maxExpanded {
+			r.errorf(child, "with its aliases expanded, the file passes the limit of %d values or %d MiB here", maxNodes, maxExpanded>>20)
 			return size, false
 		}
 	}
