@@ -28,10 +28,7 @@ func (claude) Read(s screen.Screen) Reading {
 		return waiting(claudeDialog(rows))
 	}
 	above, footer := rows[:top-1], prose(rows[end+1:])
-	r := Reading{State: Idle, Box: rows[top][0] != '!', Draft: typed(s, top, end, claudeGhost())}
-	if !r.Box {
-		r.Draft = "!" + r.Draft // in shell mode, a paste would be run
-	}
+	r := inputBox(typed(s, top, end, claudeGhost()), rows[top][0] == '!')
 	if strings.Contains(footer, "enter to return") || strings.HasSuffix(s.Title, "· claude agents") {
 		return waiting(blocked(screen.Menu, "Claude Code shows its list of agents"))
 	}
@@ -155,4 +152,13 @@ func claudeSpoken(rows []string) *screen.Dialog {
 		d.Kind, d.Detail, d.Partial = screen.Permission, prose(rows[at:m.top]), true
 	}
 	return d
+}
+
+// compaction reads a refusal under the command.
+func (claude) compaction(rows []string) Event {
+	rows = rows[last(rows, starts("❯ /compact"))+1:]
+	if len(rows) > 0 && strings.Contains(rows[0], "⎿") && !strings.Contains(rows[0], "Compacted") {
+		return Event{Kind: Failed, Text: strings.TrimSpace(strings.ReplaceAll(rows[0], "⎿", ""))}
+	}
+	return Event{}
 }

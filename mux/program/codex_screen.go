@@ -28,10 +28,7 @@ func (codex) Read(s screen.Screen) Reading {
 	}
 	above, footer := rows[:top], rows[end:]
 	above = above[:last(above, func(row string) bool { return !blank(row) && !ruled(row) })+1]
-	r := Reading{State: Idle, Box: rows[top][0] != '!', Draft: typed(s, top, end, codexGhost())}
-	if !r.Box {
-		r.Draft = "!" + r.Draft // in shell mode, a paste would be run
-	}
+	r := inputBox(typed(s, top, end, codexGhost()), rows[top][0] == '!')
 	// It draws the box before its walls, and the line with the model only after them.
 	started := func(row string) bool {
 		return !blank(row) && !ruled(row) && !strings.HasPrefix(strings.TrimSpace(row), "? for shortcuts")
@@ -128,4 +125,12 @@ func codexDetail(d *screen.Dialog, rows []string) {
 	} else if at := slices.IndexFunc(rows, starts("  Destination: ")); at >= 0 {
 		d.Subject, d.Detail, d.Partial = screen.Files, strings.TrimPrefix(rows[at], "  Destination: "), at != len(rows)-1
 	}
+}
+
+// compaction stands in for a transcript that has not been found.
+func (codex) compaction(rows []string) Event {
+	if at := last(rows, starts("•")); at >= 0 && strings.HasPrefix(rows[at], "• Context compacted") {
+		return Event{Kind: Compacted}
+	}
+	return Event{}
 }

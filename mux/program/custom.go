@@ -47,7 +47,7 @@ func (custom) Respond(approve.Verdict) []byte { return nil }
 
 func (custom) Recall(Conversation) (Memory, error) { return Memory{}, nil }
 
-func (custom) Read(s screen.Screen) Reading { return waiting(FindDialog(s)) }
+func (custom) Read(s screen.Screen) Reading { return waiting(findDialog(s)) }
 
 func (custom) Defuse(prompt string) string { return prompt }
 

@@ -26,13 +26,11 @@ func (gemini) Read(s screen.Screen) Reading {
 	if rule < 0 || top == rule || top > rule+5 || slices.ContainsFunc(rows[top:], starts("╭", "│", "╰", " ╰", "✦")) {
 		return waiting(geminiDialog(rows, s.Title))
 	}
-	r := Reading{State: Idle, Box: rows[top][1] != '!'}
+	var draft string
 	if !geminiGhost().MatchString(rows[top]) {
-		r.Draft = geminiDraft(rows[top:])
+		draft = geminiDraft(rows[top:])
 	}
-	if !r.Box {
-		r.Draft = "!" + r.Draft // in shell mode, a paste would be run
-	}
+	r := inputBox(draft, rows[top][1] == '!')
 	above := rows[:rule]
 	if starts("✦", "⏲")(s.Title) || slices.ContainsFunc(above[max(0, rule-2):], holds("(esc to cancel, ")) {
 		r.State = Active
@@ -124,4 +122,24 @@ func geminiDetail(d *screen.Dialog, rows []string) {
 	}
 	d.Partial = top < 1 || slices.ContainsFunc(lines, geminiHidden().MatchString) || mayWrap(lines, utf8.RuneCountInString(rows[end])-4)
 	d.Subject, d.Detail = screen.Command, strings.Join(slices.DeleteFunc(lines, geminiHidden().MatchString), "\n")
+}
+
+// geminiCompaction reads the notice under the latest prompt, if that is /compress.
+func geminiCompaction(rows []string) Event {
+	rows = rows[:max(0, last(rows, starts("────")))]
+	at := last(rows, starts(" > "))
+	if at < 0 || strings.TrimSpace(rows[at]) != "> /compress" {
+		return Event{}
+	}
+	rows = rows[at+1:]
+	notice := slices.IndexFunc(rows, starts("✦", "✕"))
+	switch {
+	case slices.ContainsFunc(rows, holds("Chat history compressed")):
+		return Event{Kind: Compacted}
+	case slices.ContainsFunc(rows, holds("Compressing chat history")):
+		return Event{Kind: Working}
+	case notice >= 0:
+		return Event{Kind: Failed, Text: strings.TrimLeft(paragraph(rows[notice:]), "✦✕ ")}
+	}
+	return Event{}
 }

@@ -1,11 +1,8 @@
 package program
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/rkflow/rkflow/mux/approve"
 )
@@ -72,20 +69,6 @@ func (c hookCall) stamp(e Event) Event {
 	return e
 }
 
-// toolInput holds the arguments that matter, of any program's tools.
-type toolInput struct {
-	Command   string `json:"command"`
-	Dir       string `json:"dir_path"`
-	File      string `json:"file_path"`
-	Notebook  string `json:"notebook_path"`
-	Questions []struct {
-		Question string `json:"question"`
-		Options  []struct {
-			Label string `json:"label"`
-		} `json:"options"`
-	} `json:"questions"`
-}
-
 // question reads the input of a tool that asks the person. A dialog shows one
 // question at a time, so the event has the first.
 func question(input []byte) Event {
@@ -97,40 +80,6 @@ func question(input []byte) Event {
 		}
 	}
 	return e
-}
-
-// request reads a call of a tool of that kind. An Edit's paths are in its input
-// unless they are given.
-func request(kind approve.Kind, tool string, input []byte, dir string, paths ...string) *approve.Request {
-	in, _ := decode[toolInput](input)
-	r := &approve.Request{Kind: kind, Tool: tool, Dir: dir}
-	paths = slices.DeleteFunc(append(paths, in.File, in.Notebook), blank)
-	switch {
-	case kind == approve.Command && !blank(in.Command):
-		r.Command = in.Command
-		return r
-	case kind == approve.Edit && len(paths) > 0:
-		r.Paths = paths
-		return r
-	case kind != approve.Tool || tool == "":
-		r.Kind = approve.Unreadable
-	}
-	var compact bytes.Buffer
-	if json.Compact(&compact, input) == nil {
-		r.Command = compact.String()
-	}
-	return r
-}
-
-var patchFile = lazy(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
-
-// patchPaths gives every file that a patch in the apply_patch format touches.
-func patchPaths(patch string) []string {
-	var paths []string
-	for _, m := range patchFile().FindAllStringSubmatch(patch, -1) {
-		paths = append(paths, strings.TrimSpace(m[1]))
-	}
-	return paths
 }
 
 // decision is what Claude Code's and Codex's PermissionRequest hooks print.
@@ -148,13 +97,4 @@ func decision(v approve.Verdict) []byte {
 // refusal is what an agent is told of a denial, as a JSON string.
 func refusal(v approve.Verdict) string {
 	return jsonText("The flow's approval policy denies this: " + v.Reason)
-}
-
-// jsonText writes a value that holds only strings, lists and objects.
-func jsonText(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // no such value fails
-	return strings.TrimSuffix(text.String(), "\n")
 }

@@ -1,9 +1,6 @@
 package program
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -49,28 +46,3 @@ func takeFlag(args []string, flag string) (value string, rest []string) {
 }
 
 func install(p known) string { return "npm install -g " + p.pkg() }
-
-// object reads a JSON object of the user's, which may be missing.
-func object(text []byte) (map[string]json.RawMessage, error) {
-	var members map[string]json.RawMessage
-	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); len(text) > 0 {
-		if err := json.Unmarshal(text, &members); err != nil {
-			return nil, fmt.Errorf("not a JSON object: %w", err)
-		}
-	}
-	if members == nil {
-		members = map[string]json.RawMessage{}
-	}
-	return members, nil
-}
-
-// appended adds an element to a JSON list of the user's, which may be missing.
-func appended(list json.RawMessage, element string) (json.RawMessage, error) {
-	var elements []json.RawMessage
-	if list != nil {
-		if err := json.Unmarshal(list, &elements); err != nil {
-			return nil, fmt.Errorf("not a JSON list: %w", err)
-		}
-	}
-	return json.RawMessage(jsonText(append(elements, json.RawMessage(element)))), nil
-}

@@ -37,13 +37,11 @@ func (opencode) Read(s screen.Screen) Reading {
 	}
 	// The box's last row names the agent and the model.
 	mode := box[len(box)-1]
-	r := Reading{State: Idle, Box: !strings.HasPrefix(mode, "Shell"), Draft: strings.TrimSpace(strings.Join(box[:len(box)-1], "\n"))}
-	if opencodeGhost().MatchString(r.Draft) {
-		r.Draft = ""
+	draft := strings.TrimSpace(strings.Join(box[:len(box)-1], "\n"))
+	if opencodeGhost().MatchString(draft) {
+		draft = ""
 	}
-	if !r.Box {
-		r.Draft = "!" + r.Draft // in shell mode, a paste would be run
-	}
+	r := inputBox(draft, strings.HasPrefix(mode, "Shell"))
 	if opencodeBusy().MatchString(prose(rows[edge+1:])) {
 		r.State = Active
 	} else {
@@ -165,4 +163,14 @@ func opencodeDetail(d *screen.Dialog, rows []string) {
 		d.Subject, d.Detail = screen.Command, command
 		d.Partial = len(rows) > 3 || strings.Contains(command, "   ")
 	}
+}
+
+var opencodeCompacted = lazy(`▣ +Compaction · .* · [\d.]+(?:ms|s|m)`)
+
+// compaction is all that tells of one without the plugin.
+func (opencode) compaction(rows []string) Event {
+	if at := last(rows, holds("▣")); at >= 0 && opencodeCompacted().MatchString(rows[at]) {
+		return Event{Kind: Compacted}
+	}
+	return Event{}
 }

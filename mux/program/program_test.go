@@ -212,7 +212,7 @@ func TestMenusOfOtherPrograms(t *testing.T) {
 		"$ ls\nfile\n❯ \n": nil,
 	} {
 		var got []string
-		if d := FindDialog(screen.New(capture)); d != nil {
+		if d := findDialog(screen.New(capture)); d != nil {
 			got = d.Options
 		}
 		equal(t, capture, got, want)

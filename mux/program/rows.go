@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	"github.com/rkflow/rkflow/mux/screen"
 )
 
 // lazy compiles a pattern when it is first used.
@@ -93,33 +91,3 @@ func mayWrap(rows []string, width int) bool {
 	}
 	return false
 }
-
-// typed gives the text of an input box that takes the rows from top to before
-// end, less its marker, dim suggestions and, on a screen without styles, the
-// placeholders that match ghost.
-func typed(s screen.Screen, top, end int, ghost *regexp.Regexp) string {
-	var lines []string
-	for y := top; y < end; y++ {
-		var line strings.Builder
-		spans := s.Spans(y)
-		for i, span := range spans {
-			// The cursor is drawn in reverse over a suggestion's first letter.
-			cursor := span.Inverse && i+1 < len(spans) && spans[i+1].Dim && strings.TrimSpace(spans[i+1].Text) != ""
-			switch {
-			case pasteChip().MatchString(span.Text), !span.Dim && !cursor:
-				line.WriteString(span.Text)
-			default:
-				line.WriteString(strings.Repeat(" ", utf8.RuneCountInString(span.Text)))
-			}
-		}
-		runes := []rune(line.String())
-		lines = append(lines, strings.TrimRight(string(runes[min(2, len(runes)):]), " "))
-	}
-	text := strings.TrimSpace(strings.Join(lines, "\n"))
-	if !s.Coloured() && ghost.MatchString(text) {
-		return ""
-	}
-	return text
-}
-
-var pasteChip = lazy(`\[(?:Pasted|Image) `)
