@@ -62,8 +62,8 @@ func Agents(s mux.Server) ([]Agent, error) {
 	return agents, nil
 }
 
-// At describes the pane that a Ref names, whatever runs in it.
-func At(s mux.Server, ref tmux.Ref) (Agent, error) {
+// agentAt describes the pane that a Ref names, whatever runs in it.
+func agentAt(s mux.Server, ref tmux.Ref) (Agent, error) {
 	places, err := s.Tmux.Places()
 	if err != nil && !tmux.Gone(err) {
 		return Agent{}, err

@@ -101,3 +101,20 @@ func alike(a, b []string) bool {
 	}
 	return 10*shared >= 9*(len(a)+len(b)-shared)
 }
+
+// guard holds a letter between two agents that only bounce messages. The sender's host decides that.
+func (l *letter) guard(tx *state.Tx, text string) {
+	from, _ := l.parties()
+	e, found := exchanges.Get(tx, l.Pair)
+	if !found {
+		e = exchange{Pair: l.Pair, Read: map[string]tally{}}
+	}
+	held := e.Held
+	e.Read[from] = l.Sender.Tools
+	if e.add(from, text, l.Sender.Tools.Worked, l.Created); l.Sender.Host != "" && held == "" && e.Held != "" {
+		e.Held, e.Turns = "", nil // it got here, so a person has released it there
+	} else if l.Sender.Host == "" && e.Held != "" {
+		l.Status, l.Reason = Held, e.Held+"; a person can let them go on with `rkflow msg release "+l.ID+"`"
+	}
+	exchanges.Put(tx, l.Pair, e)
+}

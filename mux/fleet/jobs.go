@@ -60,8 +60,8 @@ const workOrders state.Table[workOrder] = "jobs"
 // jobsKept is how long a job is listed after its end.
 const jobsKept = 7 * 24 * time.Hour
 
-// ErrHasJob means that a pane's earlier job has not ended.
-var ErrHasJob = errors.New("has a job already")
+// errHasJob means that a pane's earlier job has not ended.
+var errHasJob = errors.New("has a job already")
 
 func (o workOrder) job() Job {
 	o.ref = o.To.Pane
@@ -95,7 +95,7 @@ func CompactOver(s mux.Server, tokens int, prompt string) ([]Job, error) {
 			continue
 		}
 		job, err := Compact(s, a, prompt, tokens)
-		if err != nil && !errors.Is(err, ErrHasJob) {
+		if err != nil && !errors.Is(err, errHasJob) {
 			return jobs, err
 		}
 		jobs = append(jobs, job)
@@ -111,14 +111,14 @@ func SetGoal(s mux.Server, a Agent, text string) (Job, error) {
 	return submitJob(s, a, workOrder{Job: Job{Kind: "goal", Goal: &text}, Stage: setGoal})
 }
 
-// submitJob stores a job. With ErrHasJob it gives the one that is in the way.
+// submitJob stores a job. With errHasJob it gives the one that is in the way.
 func submitJob(s mux.Server, a Agent, o workOrder) (Job, error) {
 	o.ID, o.Pane, o.Status, o.Created, o.To = "job-"+mux.Token(), a.Pane, JobQueued, time.Now(), recipientOf(s, a)
 	err := s.Home.Shared().Update(func(tx *state.Tx) error {
 		for _, other := range workOrders.All(tx, "") {
 			if !other.Over() && other.To.Pane == o.To.Pane {
 				o = other
-				return fmt.Errorf("%s %w: see `rkflow jobs %s`", a.Pane, ErrHasJob, other.ID)
+				return fmt.Errorf("%s %w: see `rkflow jobs %s`", a.Pane, errHasJob, other.ID)
 			} else if other.Over() && time.Since(*other.Ended) > jobsKept {
 				workOrders.Delete(tx, other.ID)
 			}

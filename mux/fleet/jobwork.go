@@ -212,7 +212,7 @@ func (w *shift) begin() {
 	if w.Status = JobRunning; w.Stage != compact {
 		return
 	}
-	if a, err := At(w.server, w.To.Pane); err == nil { // else what was seen at the start stands
+	if a, err := agentAt(w.server, w.To.Pane); err == nil { // else what was seen at the start stands
 		w.TokensBefore, w.Goal = a.Tokens, a.Goal
 	}
 }
@@ -246,7 +246,7 @@ func (w *shift) since(ctx context.Context, look func(Agent, program.Conversation
 // observe shows look the agent until that reports true.
 func (w *shift) observe(ctx context.Context, look func(Agent) (bool, error)) error {
 	for start := time.Now(); ; {
-		a, err := At(w.server, w.To.Pane)
+		a, err := agentAt(w.server, w.To.Pane)
 		switch {
 		case errors.Is(err, mux.ErrGone), err == nil && a.Runs.Name() != w.To.Program:
 			return undelivered(fmt.Sprintf("the agent in %s has left", w.Pane))

@@ -39,8 +39,8 @@ type Message struct {
 	Updated  time.Time `json:"updated"`
 }
 
-// ErrNoMessage means that the outbox has no message with an id.
-var ErrNoMessage = errors.New("no such message")
+// errNoMessage means that the outbox has no message with an id.
+var errNoMessage = errors.New("no such message")
 
 // keepSettled is how long a delivered or failed message stays. For so long its id also keeps a repeat from another host out.
 const keepSettled = 24 * time.Hour
@@ -97,7 +97,7 @@ func (l *letter) save(home state.Home) error {
 func readLetter(home state.Home, id string) (letter, error) {
 	l, found, err := letters.Read(home.Shared(), id)
 	if err == nil && !found {
-		err = fmt.Errorf("%w: %s; `rkflow msg status` lists those of the last day", ErrNoMessage, id)
+		err = fmt.Errorf("%w: %s; `rkflow msg status` lists those of the last day", errNoMessage, id)
 	}
 	return l, err
 }

@@ -96,23 +96,6 @@ func (l *letter) enqueue(home state.Home, text string) error {
 	return nil
 }
 
-// guard holds a letter between two agents that only bounce messages. The sender's host decides that.
-func (l *letter) guard(tx *state.Tx, text string) {
-	from, _ := l.parties()
-	e, found := exchanges.Get(tx, l.Pair)
-	if !found {
-		e = exchange{Pair: l.Pair, Read: map[string]tally{}}
-	}
-	held := e.Held
-	e.Read[from] = l.Sender.Tools
-	if e.add(from, text, l.Sender.Tools.Worked, l.Created); l.Sender.Host != "" && held == "" && e.Held != "" {
-		e.Held, e.Turns = "", nil // it got here, so a person has released it there
-	} else if l.Sender.Host == "" && e.Held != "" {
-		l.Status, l.Reason = Held, e.Held+"; a person can let them go on with `rkflow msg release "+l.ID+"`"
-	}
-	exchanges.Put(tx, l.Pair, e)
-}
-
 // awaitLetter gives a message once done says so, or as it is when the wait is over.
 func awaitLetter(ctx context.Context, home state.Home, m Message, wait time.Duration, done func(Message) bool) (Message, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
@@ -142,7 +125,7 @@ func (o Outbox) Status(ctx context.Context, id string) (m Message, err error) {
 // Messages lists the outbox, oldest first.
 func (o Outbox) Messages() ([]Message, error) {
 	all, err := letters.List(o.Server.Home.Shared(), "")
-	slices.SortFunc(all, func(a, b letter) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(all, oldestFirst)
 	messages := make([]Message, len(all))
 	for i, l := range all {
 		messages[i] = l.Message
@@ -162,7 +145,7 @@ func (o Outbox) Release(id string) (released []Message, err error) {
 			return fmt.Errorf("the message %s is %s, not held", id, held.Status)
 		}
 		all := letters.All(tx, "")
-		slices.SortFunc(all, func(a, b letter) int { return cmp.Compare(a.Seq, b.Seq) })
+		slices.SortFunc(all, oldestFirst)
 		for _, l := range all {
 			if l.Status == Held && l.Pair == held.Pair {
 				// At the back: a letter that is half delivered must stay first in its lane.
@@ -179,3 +162,5 @@ func (o Outbox) Release(id string) (released []Message, err error) {
 	}
 	return released, wake(home)
 }
+
+func oldestFirst(a, b letter) int { return cmp.Compare(a.Seq, b.Seq) }

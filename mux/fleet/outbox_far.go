@@ -126,7 +126,7 @@ func OutboxHandlers(home state.Home) map[string]ssh.Handler {
 		}),
 		opAccept: ssh.Function(func(p farPost) (Message, error) {
 			l, err := readLetter(home, p.ID)
-			if errors.Is(err, ErrNoMessage) {
+			if errors.Is(err, errNoMessage) {
 				l = letter{Message: Message{ID: p.ID, To: p.To, Steer: p.Steer}, Sender: p.Sender}
 				err = l.address(server(p.farEnd), p.To)
 				l.Pair = l.pair()

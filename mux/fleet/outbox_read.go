@@ -10,8 +10,8 @@ import (
 	"github.com/rkflow/rkflow/state"
 )
 
-// MaxReplies is the most replies that Last gives.
-const MaxReplies = 20
+// maxReplies is the most replies that Last gives.
+const maxReplies = 20
 
 // Replies is what an agent said at the ends of its last turns, oldest first.
 type Replies struct {
@@ -29,10 +29,10 @@ type Info struct {
 	Transcript *string `json:"transcript"`
 }
 
-// Last gives an agent's last n replies, from 1 to MaxReplies.
+// Last gives an agent's last n replies, from 1 to 20.
 func (o Outbox) Last(ctx context.Context, to string, n int) (r Replies, err error) {
-	if n < 1 || n > MaxReplies {
-		return r, fmt.Errorf("%w: the number of replies must be from 1 to %d", mux.ErrUsage, MaxReplies)
+	if n < 1 || n > maxReplies {
+		return r, fmt.Errorf("%w: the number of replies must be from 1 to %d", mux.ErrUsage, maxReplies)
 	}
 	if far := o.route(to); far.Host != "" {
 		err = far.call(ctx, opLast, farLast{far, n}, &r)

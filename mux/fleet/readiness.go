@@ -1,6 +1,9 @@
 package fleet
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -68,7 +71,7 @@ func (r *readiness) lasted(name string, holds bool, d time.Duration) bool {
 // describe gives the agent as it was at most a few seconds ago.
 func (r *readiness) describe(within time.Duration) Agent {
 	if time.Since(r.described) >= within {
-		if a, err := At(r.server, r.to.Pane); err == nil {
+		if a, err := agentAt(r.server, r.to.Pane); err == nil {
 			r.agent, r.described = a, time.Now()
 		}
 	}
@@ -138,4 +141,41 @@ func looksDrafted(v mux.View) bool {
 	}
 	last, _ := utf8.DecodeLastRuneInString(row)
 	return unicode.In(last, unicode.Letter, unicode.Digit) || strings.ContainsAny(row, marks) && !strings.ContainsRune(marks, last)
+}
+
+// follow calls look until it is done: when tmux reports a change, at every
+// sweep, and more often just after a change. A server that does not answer is asked again.
+func (r *readiness) follow(ctx context.Context, look func() (done bool, err error)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	changed := make(chan struct{}, 1)
+	if err := r.server.Tmux.Do(tmux.Instrument()...); err != nil && !tmux.Gone(err) {
+		return err
+	}
+	go func() {
+		var last tmux.Pane
+		_ = r.server.Watch(ctx, func(panes []tmux.Pane) bool { // without it, the sweep is left
+			i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.ID == r.to.Pane.ID })
+			if i >= 0 && (panes[i].Writes != last.Writes || panes[i].Claim != last.Claim) {
+				last = panes[i]
+				select {
+				case changed <- struct{}{}:
+				default:
+				}
+			}
+			return false
+		})
+	}()
+	for r.hurry(); ; {
+		if done, err := look(); err == nil && done || err != nil && !errors.Is(err, tmux.ErrNoAnswer) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+			r.hurry()
+		case <-time.After(max(mux.Backoff(time.Since(r.stirred)), 5*time.Millisecond)):
+		}
+	}
 }

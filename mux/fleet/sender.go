@@ -28,7 +28,7 @@ func caller(s mux.Server) (sender, Agent) {
 	if !ok {
 		return from, Agent{}
 	}
-	a, err := At(own, place.Ref())
+	a, err := agentAt(own, place.Ref())
 	if from.Name = cmp.Or(place.Label, value(a.Name), os.Getenv("RKFLOW_AGENT"), place.ID); err == nil && takesMessages(own, a) == nil {
 		from.Socket, from.Pane = own.Tmux.Socket, place.ID
 	}
