@@ -20,7 +20,7 @@ type Span struct {
 
 // Coloured reports whether the screen was captured with its styles.
 func (s Screen) Coloured() bool {
-	for _, row := range s.Styled {
+	for _, row := range s.styled {
 		if strings.Contains(row, "\x1b[") {
 			return true
 		}
@@ -33,15 +33,15 @@ func (s Screen) Spans(row int) []Span {
 	if row < 0 || row >= len(s.Lines) {
 		return nil
 	}
-	if len(s.Styled) != len(s.Lines) {
+	if len(s.styled) != len(s.Lines) {
 		return []Span{{Text: s.Lines[row]}}
 	}
 	// tmux writes only the changes, so a row starts in the style of the one above.
 	var style Style
-	for _, above := range s.Styled[:row] {
+	for _, above := range s.styled[:row] {
 		style.cut(above)
 	}
-	return style.cut(s.Styled[row])
+	return style.cut(s.styled[row])
 }
 
 // StyleOf gives the style in which text first starts on a row.
