@@ -11,16 +11,20 @@ RKFLOW_TEST_AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rkflow-test-agents
 TEST_BIN := bin/faults/rkflow
 GO_TEST := RKFLOW_TEST_BIN="$(CURDIR)/$(TEST_BIN)" go test -count=1
 
+# rkflow starts on every agent hook. The C library and urfave/cli's Markdown parser would slow that.
+GO := CGO_ENABLED=0 go
+TAGS := urfave_cli_no_docs
+
 .PHONY: build demo install test test-agents test-bin lint cross needs
 
 build:
-	go build -o bin/rkflow ./cmd/rkflow
+	$(GO) build -tags $(TAGS) -o bin/rkflow ./cmd/rkflow
 
 demo: needs build
 	bin/rkflow demo
 
 install:
-	go install ./cmd/rkflow
+	$(GO) install -tags $(TAGS) ./cmd/rkflow
 
 test: needs test-bin
 	$(GO_TEST) -tags faults $(TESTFLAGS) ./...

@@ -1,7 +1,6 @@
 package mux
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -154,11 +153,7 @@ func (c *Courier) Submit(v View) (bool, error) {
 func (c *Courier) Discard() { c.Server.Tmux.Discard(c.Parcel.Text, c.Parcel.Enter) }
 
 // Press sends one key, as raw terminal input, if the pane is as the view shows it.
-func (s Server) Press(v View, key string) (bool, error) {
-	name := fmt.Sprintf("rkflow-key-%s", Token())
-	return s.Tmux.Guarded(v.Unchanged(), tmux.LeaveMode(v.ID),
-		tmux.Command{"set-buffer", "-b", name, "--", key}, tmux.Command{"paste-buffer", "-dr", "-b", name, "-t", v.ID})
-}
+func (s Server) Press(v View, key string) (bool, error) { return s.Tmux.Press(v.Unchanged(), key) }
 
 // Backoff gives the pause before the next look, for a wait that has lasted so long.
 func Backoff(waited time.Duration) time.Duration {

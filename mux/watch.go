@@ -28,8 +28,9 @@ func (s Server) Watch(ctx context.Context, see func([]tmux.Pane) bool) error {
 	defer sweep.Stop()
 
 	var c change
+	var pulse string
 	c.panes, c.tick, c.err = s.Tmux.Change(ctx, "")
-	for {
+	for sweeps := 1; ; {
 		switch {
 		case errors.Is(c.err, tmux.ErrNoAnswer):
 		case c.err != nil && !errors.Is(c.err, tmux.ErrNoServer):
@@ -52,6 +53,12 @@ func (s Server) Watch(ctx context.Context, see func([]tmux.Pane) bool) error {
 				continue
 			}
 		case <-sweep.C:
+			// A pulse does not show a shell that has come back, so every tenth sweep is a whole one.
+			before := pulse
+			pulse, _ = s.Tmux.Pulse()
+			if sweeps++; pulse == before && pulse != "" && c.err == nil && sweeps%10 != 0 {
+				continue
+			}
 		}
 		c.panes, c.tick, c.err = s.Tmux.Change(ctx, "")
 	}

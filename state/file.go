@@ -139,6 +139,7 @@ func open(path string, write bool, do func(*Tx) error) (err error) {
 	if err != nil {
 		return &Error{path, err}
 	}
+	db.AllocSize = 128 << 10 // or the file would double each time that it grows
 	begin := db.View
 	if write {
 		begin = db.Update

@@ -136,7 +136,9 @@ func (t Table[T]) bucket(tx *Tx) *bolt.Bucket {
 
 func (t Table[T]) writable(tx *Tx) *bolt.Bucket {
 	b, err := tx.bolt.CreateBucketIfNotExists([]byte(t))
-	tx.fail(err)
+	if tx.fail(err); b != nil {
+		b.FillPercent = 0.9 // keys mostly come in order
+	}
 	return b
 }
 

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"sync"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
@@ -53,62 +51,35 @@ func portable[A, T any](w *World, name string, do func(context.Context, agent.Tu
 
 type act func(context.Context, agent.Turn, json.RawMessage) (any, error)
 
-// visit is the request for an effect on another host.
-type visit struct {
-	Guest   string          `json:"guest"`
-	Act     string          `json:"act"`
-	Args    json.RawMessage `json:"args"`
-	Turn    agent.Turn      `json:"turn"`
-	Step    string          `json:"step"`
-	Address string          `json:"address"`
-	Resumed bool            `json:"resumed"`
-	Logged  uint64          `json:"logged"` // the last entry of the guest's log that has come across
-	Stop    bool            `json:"stop"`
+// door lets one effect at a time in to a guest, which has one runner.
+type door struct{ inside, knock chan struct{} }
+
+var errYield = errors.New("another step wants the agent")
+
+// yields reports whether an effect steps out for another: an await may be waiting for just that one.
+func (v visit) yields() bool { return v.Act == "await" }
+
+func (d *door) enter(ctx context.Context, quietly bool) bool {
+	knock := d.knock
+	if quietly {
+		knock = nil
+	}
+	for {
+		select {
+		case d.inside <- struct{}{}:
+			return true
+		case knock <- struct{}{}:
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
-
-// signal is what either end says while a visit lasts.
-type signal struct {
-	Entry    *state.Entry    `json:"entry,omitempty"`
-	Standing *standing       `json:"standing,omitempty"`
-	Done     bool            `json:"done,omitempty"`
-	Result   json.RawMessage `json:"result,omitempty"`
-	Error    string          `json:"error,omitempty"`
-	Fault    bool            `json:"fault,omitempty"` // the error is the machine's, and not the step's
-	Tokens   int             `json:"tokens,omitempty"`
-
-	To     string        `json:"to,omitempty"` // a question's id
-	Answer *state.Answer `json:"answer,omitempty"`
-	Stop   bool          `json:"stop,omitempty"`
-}
-
-// standing is what the far end's desk shows.
-type standing struct {
-	Question *state.Question `json:"question,omitempty"`
-	Why      string          `json:"why,omitempty"`
-	Held     bool            `json:"held,omitempty"`
-}
-
-// Guest is a run on another host that holds one of this run's agents or commands.
-type Guest struct {
-	Host    string `json:"host"`
-	ID      string `json:"id"`
-	Agent   string `json:"agent,omitempty"`
-	Program string `json:"program,omitempty"`
-	Pane    string `json:"pane,omitempty"`
-	Reached bool   `json:"reached,omitempty"`
-	Logged  uint64 `json:"logged,omitempty"`
-	Tokens  int    `json:"tokens,omitempty"`
-}
-
-// Guests is keyed by the agent's name, or by the command's address.
-const Guests state.Table[Guest] = "guests"
 
 // abroad sees an effect through on another host, over as many links as it takes.
 func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMessage, error) {
 	key := cmp.Or(t.Agent.Name, t.Desk.Address)
-	lock, _ := w.visiting.LoadOrStore(key, new(sync.Mutex)) // a guest has one runner
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	found, _ := w.visiting.LoadOrStore(key, &door{make(chan struct{}, 1), make(chan struct{})})
+	d := found.(*door)
 
 	v.Turn, v.Step, v.Address, v.Resumed = t, t.Desk.Step, t.Desk.Address, t.Desk.Resumed
 	v.Turn.Agent.Host = ""
@@ -116,12 +87,16 @@ func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMess
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, cancel) })()
 	for start := time.Now(); ; v.Resumed = true {
+		if !d.enter(limit, v.yields()) {
+			return nil, context.Cause(ctx)
+		}
 		guest, err := Guests.Change(w.Crew.Run.File, key, func(g *Guest) {
 			if g.ID == "" {
 				*g = Guest{Host: t.Agent.Host, ID: fmt.Sprintf("%.16s-%.8s", w.Crew.Run.ID, mux.Token()), Agent: t.Agent.Name}
 			}
 		})
 		if err != nil {
+			<-d.inside
 			return nil, err
 		}
 		v.Guest, v.Logged, v.Stop = guest.ID, guest.Logged, ctx.Err() != nil
@@ -129,12 +104,14 @@ func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMess
 		var result json.RawMessage
 		if link != nil {
 			guest.Reached = true
-			result, err = w.attend(ctx, link, t, key, v)
+			result, err = w.attend(ctx, link, t, key, v, d)
 			link.Close()
 		}
-		switch {
+		switch <-d.inside; {
 		case errors.Is(context.Cause(ctx), agent.ErrLeft):
 			return nil, agent.ErrLeft
+		case errors.Is(err, errYield):
+			continue
 		case !errors.Is(err, ssh.ErrLink):
 			return result, errors.Join(err, t.Desk.Clear())
 		case !guest.Reached: // more likely a wrong name or key than a drop
@@ -150,7 +127,7 @@ func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMess
 }
 
 // attend makes a visit over one link, and stands in for the far end's desk.
-func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key string, v visit) (json.RawMessage, error) {
+func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key string, v visit, d *door) (json.RawMessage, error) {
 	if _, err := Guests.Change(w.Crew.Run.File, key, func(g *Guest) { g.Reached = true }); err != nil {
 		return nil, err
 	}
@@ -177,6 +154,10 @@ func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key st
 	defer stop()
 
 	var shown *standing
+	var knock <-chan struct{}
+	if v.yields() {
+		knock = d.knock
+	}
 	for over := ctx.Done(); ; {
 		var err error
 		select {
@@ -189,6 +170,8 @@ func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key st
 				return nil, fmt.Errorf("on %s: %s", t.Agent.Host, s.Error)
 			}
 		case err = <-dropped:
+		case <-knock:
+			err = errYield
 		case <-over:
 			if over = nil; errors.Is(context.Cause(ctx), agent.ErrLeft) {
 				return nil, agent.ErrLeft
@@ -257,37 +240,4 @@ func (s *standing) mirror(t agent.Turn, link *ssh.Link) error {
 	to := s.Question.ID
 	*s = standing{}
 	return link.Send(signal{To: to, Answer: answer})
-}
-
-// EndGuests removes the guests with these keys from their hosts, or with nil all.
-// One whose host cannot be reached is left there, and the log says how to remove it.
-func (w *World) EndGuests(keys []string) error {
-	run, guests := w.Crew.Run, map[string]Guest{}
-	err := run.View(func(tx *state.Tx) error {
-		for _, key := range keys {
-			if g, found := Guests.Get(tx, key); found {
-				guests[key] = g
-			}
-		}
-		if keys == nil {
-			maps.Insert(guests, Guests.Scan(tx, ""))
-		}
-		return nil
-	})
-	down := map[string]error{}
-	for key, g := range guests {
-		if g.Reached && down[g.Host] == nil {
-			ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
-			for try := 0; try == 0 || try < 10 && errors.Is(down[g.Host], ssh.ErrLink) && ctx.Err() == nil; try++ {
-				time.Sleep(time.Duration(try) * 100 * time.Millisecond)
-				down[g.Host] = mux.Remote(g.Host).Call(ctx, "dismiss", g.ID, new(nothing))
-			}
-			cancel()
-		}
-		if g.Reached && down[g.Host] != nil {
-			err = errors.Join(err, run.Log(state.Entry{Kind: state.Said, Text: fmt.Sprintf("%v; clean up there with `rkflow cancel %s`", down[g.Host], g.ID)}))
-		}
-		err = errors.Join(err, Guests.Remove(run.File, key))
-	}
-	return err
 }

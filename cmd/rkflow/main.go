@@ -47,7 +47,10 @@ func dispatch(args []string) int {
 			return scripted.Main(args[1:])
 		}
 	}
-	if home, err := state.Locate(); err == nil && len(args) > 0 && args[0] != "hook" {
+	if len(args) > 0 && args[0] == "hook" {
+		return execute(&cli.App{Name: "rkflow", Commands: []*cli.Command{hookCommand()}}, args)
+	}
+	if home, err := state.Locate(); err == nil {
 		fleet.Revive(home)
 	}
 	return execute(app(), args)

@@ -24,7 +24,7 @@ func row(b *testing.B, what string, got, baseline float64, unit string, mark flo
 	if got/baseline > mark {
 		verdict = "SHORT"
 	}
-	fmt.Printf("\n| %-44s | %9.2f %-2s | %9.2f %-2s | %5.2fx | %4.1fx | %s |", what, got, unit, baseline, unit, got/baseline, mark, verdict)
+	fmt.Printf("\n| %-44s | %9.2f %-2s | %9.2f %-2s | %5.2fx | %4.1fx | %s |\n", what, got, unit, baseline, unit, got/baseline, mark, verdict)
 	b.ReportMetric(0, "ns/op")
 }
 

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"os"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/internal/testrig"
@@ -67,3 +70,29 @@ func TestAnAnswerIsPressedOnceWhereverTheRunnerDies(t *testing.T) {
 		}
 	})
 }
+
+func TestAFrozenAgentGetsOneKey(t *testing.T) {
+	r := newRig(t)
+	a := r.solo(asking("rm -rf one", "rm -rf two"), policy+askOnce)
+	r.run().Want(3)
+	// tmux wakes a pane's own process when it stops, so its output is held instead.
+	tty := r.pane("a").Format("#{pane_tty}")
+	flow := func(action int) {
+		file, err := os.OpenFile(tty, os.O_RDWR|unix.O_NOCTTY, 0)
+		if err != nil || unix.IoctlSetInt(int(file.Fd()), tcxonc, action) != nil {
+			t.Skip("this needs Linux's flow control")
+		}
+		_ = file.Close()
+	}
+	flow(0)
+	r.answer("allow-for-run").Want(3)
+	contains(t, r.pending("wall").Question, "in its pane")
+	flow(1)
+	r.pane("a").WaitFor("rm -rf two")
+	r.resume().Want(3)
+	contains(t, r.pending("approval").Question, "rm -rf two")
+	equal(t, "the answers", a.Log().Texts(scripted.Answered), []string{"allow"})
+	took(t, a, "the prompt")
+}
+
+const tcxonc = 0x540A

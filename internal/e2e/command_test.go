@@ -122,7 +122,7 @@ func TestWrongUseExitsTwoAndStartsNothing(t *testing.T) {
 		`no agent called`: {"run", "review", "task=x", "--agent", "tester=codex"},
 		"not one of":      {"run", "review", "task=x", "--agent", "builder=nope"},
 		"no flow called":  {"run", "help"},
-		"not defined":     {"status", "--nope"},
+		"has no flag":     {"status", "--nope"},
 		"needs a value":   {"run", "review", "--id"},
 		"no command":      {"stauts"},
 		"unexpected":      {"runs", "extra"},

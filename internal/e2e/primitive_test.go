@@ -181,3 +181,10 @@ outputs:
 		t.Errorf("only %d kills", kills)
 	}
 }
+
+func TestStepsSideBySideStartAnAgentOnce(t *testing.T) {
+	r := newRig(t)
+	a := r.solo(scripted.Script{}, "steps:\n  - parallel: [capture: a, classify: a, {await: a, ready: true}, {ask: a, prompt: x}]\n")
+	r.run().Want(0)
+	equal(t, "launches", len(a.Log().Of(scripted.Started)), 1)
+}

@@ -86,3 +86,17 @@ func TestAHostThatCannotServeSaysWhy(t *testing.T) {
 	fails("down", "far", "no link to far")
 	equal(t, "it ran", r.Exists("ran"), false)
 }
+
+func TestARemoteAwaitLetsASendIn(t *testing.T) {
+	r := newRig(t)
+	far := r.SSH()
+	a := far.Agent("a", scripted.Script{Default: scripted.Turn{Reply: "pong"}})
+	r.flow("agents: {a: {host: far, command: " + a.YAML() + "}}" + `
+steps:
+  - parallel:
+      - {await: a, match: pong}
+      - do: [sleep: 500ms, {send: a, text: ping}]
+`)
+	r.run().Want(0)
+	took(t, a, "ping")
+}

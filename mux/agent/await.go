@@ -25,6 +25,9 @@ func (l *leg) await() error {
 	if l.doubtful() {
 		return l.confirm()
 	}
+	if !l.arrived() && l.courier.Unsent(l.view) {
+		return l.idle(l.Agent.Name+" has not taken the prompt in its input box, and does not seem to be reading", false)
+	}
 	if known && l.deferred() {
 		return l.idle(l.Agent.Name+" has work under way in the background, or is trying again", false)
 	}
@@ -34,7 +37,8 @@ func (l *leg) await() error {
 // doubtful reports whether the agent may not have the prompt.
 func (l *leg) doubtful() bool {
 	untaken := mux.Known(l.agent.program()) && l.agent.Hooked && l.doing() == program.Idle
-	return l.early() || !l.arrived() && (untaken || l.courier.Unsent(l.view) && !l.lasted("unsent", true, takePatience))
+	unsent := l.courier.Unsent(l.view) // if that lasts, the program is not reading, and has stalled
+	return l.early() || !l.arrived() && (untaken && !unsent || unsent && !l.lasted("unsent", true, takePatience))
 }
 
 // confirm sees to a prompt whose Enter has gone and which the agent may not have.
@@ -131,10 +135,8 @@ func (l *leg) mourn(over bool) error {
 		}
 		return err
 	case staged && !l.seen:
-		l.courier.Discard()
 		return l.finish(Outcome{Ending: unsent})
 	case staged:
-		l.courier.Discard()
 		return l.finish(Outcome{Ending: Died, Text: "exited before it took its prompt" + words})
 	case l.seen:
 		return l.finish(Outcome{Ending: Died, Text: "died in the middle of its turn" + words})

@@ -20,6 +20,7 @@ type Crew struct {
 	Adopt string // the socket of the server that adopted panes are on
 
 	launching sync.Mutex
+	starting  sync.Map // a lock for each agent: steps that only look may start one side by side
 	claims    sync.Map // the claims of the turns under way
 	survey    survey
 }

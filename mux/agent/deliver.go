@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -20,31 +21,37 @@ func (l *leg) deliver() error {
 	if l.Parcel != nil && l.Parcel.Phase(l.view) == mux.Pasted {
 		return l.submit()
 	}
-	why, person, err := l.gate()
-	if err != nil {
+	why, person := l.gate()
+	if why == "" && l.Knows != "" && l.Knows != l.agent.Memory {
+		return l.finish(Outcome{Ending: Died, Text: "had to be started again, and no longer knows its task"})
+	}
+	staged := make(chan error, 1)
+	view := l.view
+	free := view.Claim == "" || view.Claim == string(l.claim(l.Turn))
+	if why == "" && free && l.Parcel == nil { // beside the claim, to save a call's time
+		if l.Mark.Lines = !mux.Known(l.agent.program()) && !l.agent.Shell && !l.passive && proc.ByLines(view.TTY); l.Mark.Lines {
+			l.flatten()
+		}
+		go func() { staged <- l.courier.Stage(view, "rkflow-"+digest(l.Run.ID, l.key)) }()
+	} else {
+		l.courier.Note(view)
+		staged <- nil
+	}
+	holder, err := l.take()
+	if err := errors.Join(err, <-staged); err != nil {
 		return err
 	}
+	switch {
+	case holder != "":
+		why, person = "its pane is taken by "+holder.String(), false
+	case why == "" && !free: // the claim has only just come free
+		return nil
+	}
 	if why != "" {
-		why = fmt.Sprintf("the prompt for %s is held back: %s", l.Agent.Name, why)
-		return l.idle(why, person)
+		return l.idle(fmt.Sprintf("the prompt for %s is held back: %s", l.Agent.Name, why), person)
 	}
 	if err := l.Desk.Clear(); err != nil {
 		return err
-	}
-
-	if l.Knows != "" && l.Knows != l.agent.Memory {
-		return l.finish(Outcome{Ending: Died, Text: "had to be started again, and no longer knows its task"})
-	}
-
-	if l.Parcel == nil {
-		if l.Mark.Lines = !mux.Known(l.agent.program()) && !l.agent.Shell && !l.passive && proc.ByLines(l.view.TTY); l.Mark.Lines {
-			l.flatten()
-		}
-		if err := l.courier.Stage(l.view, "rkflow-"+digest(l.Run.ID, l.key)); err != nil {
-			return err
-		}
-	} else {
-		l.courier.Note(l.view)
 	}
 	if err := l.markHere(); err != nil {
 		return err
@@ -97,6 +104,12 @@ func (l *leg) markHere() (err error) {
 
 // submit sends the Enter once the echo shows. If it never does, a dialog may have dropped the paste.
 func (l *leg) submit() error {
+	if l.arrived() { // a person has pressed Enter
+		l.courier.Discard()
+		return nil
+	} else if l.view.InputOff {
+		return l.idle("the prompt for "+l.Agent.Name+" is held back: its pane has input switched off", false)
+	}
 	if l.noEnter && l.courier.Echoed(l.view) {
 		return nil
 	}
@@ -137,7 +150,6 @@ func (l *leg) doubt(key string, patience time.Duration, what string) error {
 			return err
 		}
 	}
-	l.courier.Discard()
 	if answer.Text == "skip" {
 		return l.finish(Outcome{Ending: Skipped})
 	}

@@ -23,26 +23,27 @@ const (
 	// of it. Claude Code draws the dialog while the hook is deciding.
 	hookWait = 2500 * time.Millisecond
 
-	// keyPatience is how long a dialog may outlast its answer before it counts as a new one.
-	keyPatience = 5 * time.Second
+	// keyPatience is how long a dialog may outlast its answer before a person is called. It is
+	// never answered again: a slow program would keep the spare key for its next one.
+	keyPatience = 10 * time.Second
 )
 
 // dialog is the dialog that an agent shows, as far as rkflow has dealt with it.
 type dialog struct {
-	Count   int       `json:"count"`           // numbers the agent's dialogs
-	Print   string    `json:"print,omitempty"` // what it asks; "" when none shows
-	Seq     uint64    `json:"seq,omitempty"`   // the event that told of it
-	Done    uint64    `json:"done,omitempty"`  // the last such event whose dialog is over
-	Given   int       `json:"given,omitempty"` // the last one that had its keys staged
-	Seen    time.Time `json:"seen,omitzero"`
-	Keys    []key     `json:"keys,omitempty"` // its answer
-	Pressed time.Time `json:"pressed,omitzero"`
+	Count int       `json:"count"`           // numbers the agent's dialogs
+	Print string    `json:"print,omitempty"` // what it asks; "" when none shows
+	Seq   uint64    `json:"seq,omitempty"`   // the event that told of it
+	Done  uint64    `json:"done,omitempty"`  // the last such event whose dialog is over
+	Given int       `json:"given,omitempty"` // the last one that had its keys staged
+	Seen  time.Time `json:"seen,omitzero"`
+	Keys  []key     `json:"keys,omitempty"` // its answer
+	Look  string    `json:"look,omitempty"` // what it shows, whatever told of it
 }
 
 // key is a key in a tmux buffer, which pressing it removes.
 type key struct {
 	Buffer string `json:"buffer"`
-	Paste  bool   `json:"paste,omitempty"` // it is text
+	Key    string `json:"key,omitempty"` // raw terminal input; with none, the buffer holds text to paste
 }
 
 // attend deals with a dialog, and reports whether there is one.
@@ -69,10 +70,18 @@ func (l *leg) attend() (bool, error) {
 	request, seq := l.requested(*shown, done)
 	asks := fingerprint(*shown, request, seq)
 	typing := next > 0 && shown.Kind == screen.Question // its own keys change what it shows
+	look := fingerprint(*shown, approve.Request{Command: shown.Detail}, 0)
+	lingers := answered && seq == 0 && look == d.Look
 	switch {
-	case asks != d.Print && !typing || answered && age(d.Pressed) > keyPatience:
+	case l.lasted("lingers", lingers, keyPatience):
+		return true, l.leaveToPerson(*shown)
+	case lingers:
+		return true, nil
+	case l.view.InputOff:
+		return true, l.idle(l.Agent.Name+" shows a dialog, and its pane has input switched off", false)
+	case asks != d.Print && !typing:
 		l.busy = time.Now().Add(-dialogSettle)
-		return true, l.replace(dialog{Count: d.Count + 1, Print: asks, Seq: seq, Seen: time.Now()})
+		return true, l.replace(dialog{Count: d.Count + 1, Print: asks, Look: look, Seq: seq, Seen: time.Now()})
 	case next >= 0:
 		time.Sleep(keyGap)
 		l.busy = time.Now()
@@ -94,7 +103,11 @@ func (l *leg) pressIfSame(k key, shown screen.Dialog) error {
 	if err != nil || now == nil || now.Question != shown.Question || now.Detail != shown.Detail || v.Writes != l.view.Writes {
 		return nil //nolint:nilerr // the next pass sees what has become of the pane
 	}
-	_, err = l.server.Tmux.Paste(v.Unchanged(), k.Buffer, k.Paste)
+	if k.Key == "" {
+		_, err = l.server.Tmux.Paste(v.Unchanged(), k.Buffer, true)
+	} else {
+		_, err = l.server.Tmux.PasteKey(v.Unchanged(), k.Buffer, k.Key)
+	}
 	return err
 }
 
@@ -156,9 +169,12 @@ func (l *leg) choose(shown screen.Dialog, option int, also func(*state.Tx)) erro
 // twice. The one at the index text is pasted as text.
 func (l *leg) stage(presses []string, text int, also func(*state.Tx)) error {
 	d := l.agent.Dialog
-	d.Pressed, d.Given = time.Now(), d.Count
+	d.Given = d.Count
 	for i, press := range presses {
-		k := key{Buffer: "rkflow-key-" + mux.Token(), Paste: i == text}
+		k := key{Buffer: "rkflow-key-" + mux.Token()}
+		if i != text {
+			k.Key, press = press, tmux.Trigger
+		}
 		if err := l.server.Tmux.Load(tmux.Buffer{Name: k.Buffer, Text: press}); err != nil {
 			return err
 		}

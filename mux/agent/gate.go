@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -16,36 +17,38 @@ const (
 	stillCanonical = 20 * time.Second
 )
 
-// gate says why the prompt cannot be pasted now, and whether that is a person's
-// doing. With no reason, the pane is claimed.
-func (l *leg) gate() (why string, person bool, err error) {
-	claim := l.claim(l.Turn)
-	if held := mux.Claim(l.view.Claim); held != claim {
-		if _, live := l.claims.Load(held); !live && strings.HasPrefix(string(held), string(mux.RunClaim(l.Run.ID, ""))) {
-			err, l.view.Claim = l.server.Release(l.agent.Pane, held), ""
+// take claims the pane, or gives who holds it. The run's own claim for a turn that is over gives way.
+func (l *leg) take() (holder mux.Claim, err error) {
+	claim, held := l.claim(l.Turn), mux.Claim(l.view.Claim)
+	if _, live := l.claims.Load(held); !live && held != claim && strings.HasPrefix(string(held), string(mux.RunClaim(l.Run.ID, ""))) {
+		if err := l.server.Release(l.agent.Pane, held); err != nil {
+			return held, err
 		}
-		taken := false
-		if err == nil {
-			taken, err = l.server.Take(&l.view.Pane, claim)
-		}
-		if !taken {
-			return "its pane is taken by " + held.String(), false, err
-		}
+		l.view.Claim = ""
 	}
+	taken, err := l.server.Take(&l.view.Pane, claim)
+	if taken {
+		return "", nil
+	}
+	return cmp.Or(held, "another sender"), err
+}
+
+// gate says why the prompt cannot be pasted now, and whether that is a person's doing.
+func (l *leg) gate() (why string, person bool) {
 	warm := l.warm()
 	if why := l.unready(); why != "" && (!l.Force || l.doing() == program.Unknown) {
-		return why, false, nil
+		return why, false
 	}
 	if why := l.courier.Obstacle(l.view); why != "" {
-		return why, false, nil
+		return why, false
 	}
 	if !warm {
-		return "it is starting", false, nil
+		return "it is starting", false
 	}
 	if !l.Force && (mux.Drafted(l.view) || l.drafted()) {
-		return "its input box holds a draft; send or clear that", true, nil
+		return "its input box holds a draft; send or clear that", true
 	}
-	return "", false, nil
+	return "", false
 }
 
 // warm reports whether a program has shown its input box for long enough to take a paste. tmux

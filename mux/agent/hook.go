@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -46,28 +47,39 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 	id := identify(client, pane)
 	n := news{Agent: id.Agent, Token: id.Token, Program: p.Name(), Event: Event{Event: event, Time: time.Now()}}
 	heard := receipt{state: stateAfter(event.Kind)}
+	shown := make(chan error, 1)
+	show := sync.OnceFunc(func() {
+		go func(heard receipt) { shown <- heard.show(client, pane, p, event.Session) }(heard)
+	})
 	if run, missing := id.Home.Run(id.Run); missing == nil {
 		defer run.Ring(id.Agent)
 		failed := run.UpdateWithin(hookPatience, func(tx *state.Tx) error {
 			unspool(tx, run)
 			heard = n.record(tx, true)
+			show() // beside the commit: whoever sees the state and then reads the store waits for that
 			return nil
 		})
 		if failed != nil {
 			heard, err = receipt{state: stateAfter(event.Kind)}, spool(run, n)
 		}
 	}
-	if heard.state != program.Unknown && pane != "" {
-		if heard.pid == 0 {
-			heard.pid = proc.ForegroundAncestor(os.Getpid())
-		}
-		set := []tmux.Command{mux.SetState(pane, heard.state, heard.pid)}
-		if event.Session != "" {
-			set = append(set, tmux.SetPane(pane, tmux.SessionOption, p.Name()+":"+event.Session))
-		}
-		err = cmp.Or(err, client.Within(hookPatience, set...))
+	show()
+	return heard.response, cmp.Or(err, <-shown)
+}
+
+// show writes the state to the agent's pane.
+func (r receipt) show(client tmux.Client, pane string, p program.Program, session string) error {
+	if r.state == program.Unknown || pane == "" {
+		return nil
 	}
-	return heard.response, err
+	if r.pid == 0 {
+		r.pid = proc.ForegroundAncestor(os.Getpid())
+	}
+	set := []tmux.Command{mux.SetState(pane, r.state, r.pid)}
+	if session != "" {
+		set = append(set, tmux.SetPane(pane, tmux.SessionOption, p.Name()+":"+session))
+	}
+	return client.Within(hookPatience, set...)
 }
 
 func identify(client tmux.Client, pane string) (id Identity) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -27,6 +28,9 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 	if spec.Host != "" {
 		return Record{}, fmt.Errorf("%s runs on %s, and not here", spec.Name, spec.Host)
 	}
+	lock, _ := c.starting.LoadOrStore(spec.Name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
 	r, found, err := records.Read(c.Run.File, spec.Name)
 	if err != nil {
 		return r, err

@@ -53,6 +53,7 @@ type leg struct {
 	key, prompt string
 	follows     bool // it is not its turn's first
 	passive     bool // once the Enter has gone it only looks: its flow sees to dialogs and questions
+	sending     bool // it is passive, and its step ends when the agent has the text
 	noEnter     bool
 	last        sent     // for an observer
 	only        int      // if set, the one dialog that it may answer
@@ -226,7 +227,7 @@ func (l *leg) pass(ctx context.Context, over bool) error {
 	if over {
 		return l.stop()
 	}
-	if l.passive && l.entered {
+	if l.passive && l.entered && (!l.sending || l.submitted() || l.doubtful()) {
 		return l.confirm()
 	}
 	if attending, err := l.attend(); attending || err != nil {
@@ -309,8 +310,12 @@ func (l *leg) finish(out Outcome) error {
 		}
 		return nil
 	})
-	if err == nil {
-		l.journal = done
+	if err != nil {
+		return err
 	}
-	return err
+	if l.Parcel != nil && !l.entered { // only now: with its buffers gone, a prompt reads as sent
+		l.courier.Discard()
+	}
+	l.journal = done
+	return nil
 }

@@ -47,14 +47,13 @@ func (c *Crew) send(ctx context.Context, t Turn, adjust func(*leg)) error {
 		if l, err = c.leg(t, legKey(t.Desk.Address, n), t.Prompt); err != nil {
 			break
 		}
-		l.passive, l.Force = true, t.Force || last.Staged // that draft is the flow's own
+		l.passive, l.sending, l.Force = true, true, t.Force || last.Staged // that draft is the flow's own
 		adjust(l)
 		if err = l.drive(ctx, l.submitted); err != nil {
 			break
 		}
 		switch {
 		case l.Outcome == nil && l.noEnter:
-			l.courier.Discard()
 			return l.finish(Outcome{Ending: Skipped})
 		case l.Outcome == nil:
 			return t.Desk.Clear()
@@ -76,7 +75,8 @@ func (l *leg) submitted() bool {
 	if l.noEnter {
 		return phase == mux.Entered || phase == mux.Pasted && l.courier.Echoed(l.view)
 	}
-	return l.arrived() || phase == mux.Entered && !l.courier.Unsent(l.view)
+	hidden := mux.Known(l.agent.program()) && l.agent.Hooked && !l.verbatim && !l.view.Reading.Box // it may still be in the box
+	return l.arrived() || phase == mux.Entered && !l.courier.Unsent(l.view) && !hidden
 }
 
 // Keys presses keys, by their tmux names, once. It waits for a program that is

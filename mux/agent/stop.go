@@ -26,7 +26,6 @@ func (l *leg) interrupt() error {
 		return nil
 	}
 	phase := l.Parcel.Phase(l.view)
-	l.courier.Discard()
 	if phase == mux.Staged {
 		return nil
 	}

@@ -74,6 +74,9 @@ func (c *Crew) Await(ctx context.Context, turns []Turn, w Wait) (Woken, error) {
 		woken, err := w.pass(ctx, all)
 		switch {
 		case errors.Is(err, tmux.ErrNoAnswer) && !over:
+			if err := turns[0].Desk.Explain(err.Error()); err != nil {
+				return woken, err
+			}
 		case woken.Report != "" || err != nil:
 			return woken, errors.Join(err, turns[0].Desk.Clear())
 		case errors.Is(context.Cause(ctx), ErrLeft):

@@ -1,6 +1,7 @@
 package tmux
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strconv"
 )
@@ -36,7 +37,26 @@ func (c Client) Paste(g Guard, buffer string, bracketed bool) (bool, error) {
 	if bracketed {
 		flags += "p"
 	}
-	pasted, err := c.Guarded(g, LeaveMode(g.Pane), Command{"paste-buffer", flags, "-b", buffer, "-t", g.Pane})
+	return c.paste(g, buffer, flags)
+}
+
+// Trigger is the text of a buffer for PasteKey.
+const Trigger = "\n"
+
+// PasteKey sends raw terminal input, and removes a buffer that holds Trigger in the same act.
+// The key goes as that line's separator: from 3.7 on, tmux spells out the control bytes of a buffer.
+func (c Client) PasteKey(g Guard, buffer, key string) (bool, error) {
+	return c.paste(g, buffer, "-d", "-s", key)
+}
+
+// Press sends raw terminal input, if the guard holds.
+func (c Client) Press(g Guard, key string) (bool, error) {
+	buffer := "rkflow-key-" + rand.Text()
+	return c.Guarded(g, LeaveMode(g.Pane), Command{"set-buffer", "-b", buffer, Trigger}, Command{"paste-buffer", "-d", "-s", key, "-b", buffer, "-t", g.Pane})
+}
+
+func (c Client) paste(g Guard, buffer string, flags ...string) (bool, error) {
+	pasted, err := c.Guarded(g, LeaveMode(g.Pane), append(append(Command{"paste-buffer"}, flags...), "-b", buffer, "-t", g.Pane))
 	if err != nil && err.Error() == "tmux: no buffer "+buffer { // another client was first
 		return false, nil
 	}

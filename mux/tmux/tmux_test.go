@@ -152,3 +152,26 @@ func TestOnlyProofIsGone(t *testing.T) {
 		t.Errorf("a missing server: %v", err)
 	}
 }
+
+func TestKeysArriveAsRawBytes(t *testing.T) {
+	t.Parallel()
+	c := server(t)
+	must(t, c.Do(Command{"new-window", "-d", "sh", "-c", "stty raw -echo; echo ready; head -c 5 | od -An -tx1; exec cat"}))
+	see := func(text string) (l Look) {
+		for deadline := time.Now().Add(10 * time.Second); !strings.Contains(strings.Join(strings.Fields(l.Capture), " "), text); {
+			if l, _ = c.Look("%1"); time.Now().After(deadline) {
+				t.Fatalf("no %q in %q", text, l.Capture)
+			}
+		}
+		return l
+	}
+	guard := see("ready").Ref().Guard()
+	must(t, c.Load(Buffer{"b", Trigger}))
+	for range 2 {
+		_, err := c.PasteKey(guard, "b", "\x1b[B")
+		must(t, err)
+	}
+	_, err := c.Press(guard, "\x15\r")
+	must(t, err)
+	see("1b 5b 42 15 0d")
+}

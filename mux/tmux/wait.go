@@ -39,6 +39,12 @@ func Instrument() []Command {
 // Signal wakes every waiter.
 func Signal() Command { return Command{"wait-for", "-S", channel} }
 
+// Pulse is a short text that differs whenever a pane has come, gone or died, or
+// its state or claim has changed. It costs a fraction of a listing.
+func (c Client) Pulse() (string, error) {
+	return c.Run(Command{"list-panes", "-a", "-F", "#{pane_pid}#{pane_dead}" + stateFormat + "#{" + ClaimOption + "}"})
+}
+
 // Change lists the panes once the server has moved on from a tick, and gives
 // the new tick. With "" it instruments the server and lists them at once. The
 // test and the start of the wait are one act, so no signal falls between them.

@@ -68,7 +68,7 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 		}
 		if !a.record.exists() {
 			if failures > 0 && !w.SkipDelays {
-				w.sleep(ctx, time.Until(ended.Add(set.delay)))
+				w.sleep(ctx, min(time.Until(ended.Add(set.delay)), set.delay))
 			}
 			if !w.admit(ctx, f) {
 				return outcome{failure: stopped(ctx).failure, causes: out.causes, found: out.found}

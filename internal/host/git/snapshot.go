@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
 // largeFile is the size above which a changed file is named, and not stored.
@@ -62,18 +64,23 @@ func (a *Album) open(ctx context.Context) error {
 }
 
 func (a *Album) git(ctx context.Context, stdin string, args ...string) (string, error) {
-	var stderr strings.Builder
+	var stdout, stderr strings.Builder
 	quiet := []string{"-C", a.Top}
 	for _, setting := range []string{"hooksPath=" + os.DevNull, "splitIndex=false", "fsmonitor=false", "fsync=none", "safecrlf=false", "quotePath=false"} {
 		quiet = append(quiet, "-c", "core."+setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
 	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), a.env...), strings.NewReader(stdin), &stderr, time.Second
-	out, err := cmd.Output()
+	cmd.Stdout = &stdout
+	err := cmd.Start()
+	if err == nil {
+		proc.Yield(cmd.Process.Pid) // a snapshot is taken just as the next prompt is on its way
+		err = cmd.Wait()
+	}
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
 	}
-	return string(out), nil
+	return stdout.String(), nil
 }
 
 // borrowIndex copies the repository's index, which spares git from reading the files that have not changed.

@@ -28,6 +28,9 @@ func Canonical(string) bool { return false }
 // OwnGroup does nothing here.
 func OwnGroup(*exec.Cmd) {}
 
+// Yield does nothing here.
+func Yield(int) {}
+
 func sessionOf(int) int { return 0 }
 
 func groupOf(int) int { return 0 }

@@ -27,6 +27,9 @@ func Exec(path string, argv, env []string) error { return syscall.Exec(path, arg
 // OwnGroup gives a command a process group of its own.
 func OwnGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
+// Yield lets other processes go before this one.
+func Yield(pid int) { _ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, 10) }
+
 func sessionOf(pid int) int {
 	sid, _ := unix.Getsid(pid)
 	return sid
