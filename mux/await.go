@@ -57,16 +57,16 @@ func States(list string) ([]program.State, error) {
 	return states, nil
 }
 
-// Tracker follows one pane's states from look to look, those in between included.
-type Tracker struct {
+// tracker follows one pane's states from look to look, those in between included.
+type tracker struct {
 	Pane    tmux.Pane // at the last look
 	Active  bool      // it has been active
 	Written bool      // its state has been written
 }
 
-// Advance takes a later look at the pane, and gives the first state since the
+// advance takes a later look at the pane, and gives the first state since the
 // last one that is among until. The state that it is in now comes last.
-func (t *Tracker) Advance(now tmux.Pane, until []program.State, afterActive bool) program.State {
+func (t *tracker) advance(now tmux.Pane, until []program.State, afterActive bool) program.State {
 	states := map[rune]program.State{'i': program.Idle, 'a': program.Active, 'w': program.Waiting}
 	var passed []program.State
 	for _, letter := range now.Since(t.Pane.Writes) {
@@ -82,16 +82,16 @@ func (t *Tracker) Advance(now tmux.Pane, until []program.State, afterActive bool
 	return program.Unknown
 }
 
-// Left reports whether a pane's program has died, or the agent that wrote its state.
-func Left(p tmux.Pane) bool { return p.Dead || parseState(p.State).left(p) }
+// agentLeft reports whether a pane's program has died, or the agent that wrote its state.
+func agentLeft(p tmux.Pane) bool { return p.Dead || parseState(p.State).left(p) }
 
 // Await waits. It is one wait however many panes it is on, and is woken by the
 // write of a state, whoever makes that.
 func (s Server) Await(ctx context.Context, w Wait) (result Waited, err error) {
 	start := time.Now()
-	trackers := make([]Tracker, len(w.Panes))
+	trackers := make([]tracker, len(w.Panes))
 	for i, p := range w.Panes {
-		trackers[i] = Tracker{Pane: p, Active: !w.AfterSend && StateOf(p).State == program.Active}
+		trackers[i] = tracker{Pane: p, Active: !w.AfterSend && StateOf(p).State == program.Active}
 		if !w.AfterSend && w.File == "" && !p.Dead && p.PID != 0 && StateOf(p).State == program.Unknown {
 			return result, unobservable(p.ID)
 		}
@@ -127,7 +127,7 @@ func (s Server) Await(ctx context.Context, w Wait) (result Waited, err error) {
 }
 
 // judge looks at all panes. A state that has come beats a death.
-func (w Wait) judge(trackers []Tracker, panes []tmux.Pane, graceOver bool) (result Waited, _ error) {
+func (w Wait) judge(trackers []tracker, panes []tmux.Pane, graceOver bool) (result Waited, _ error) {
 	byRef := make(map[tmux.Ref]*tmux.Pane, len(panes))
 	for i := range panes {
 		byRef[panes[i].Ref()] = &panes[i]
@@ -136,7 +136,7 @@ func (w Wait) judge(trackers []Tracker, panes []tmux.Pane, graceOver bool) (resu
 		t := &trackers[i]
 		now := byRef[t.Pane.Ref()]
 		if now != nil {
-			reached := t.Advance(*now, w.Until, w.AfterActive || w.AfterSend && !graceOver && StateOf(w.Panes[i]).State == program.Unknown)
+			reached := t.advance(*now, w.Until, w.AfterActive || w.AfterSend && !graceOver && StateOf(w.Panes[i]).State == program.Unknown)
 			if reached != program.Unknown && (!w.AfterSend || t.Written || graceOver) {
 				return Waited{Report: string(reached), Target: now.ID}, nil
 			}
@@ -145,7 +145,7 @@ func (w Wait) judge(trackers []Tracker, panes []tmux.Pane, graceOver bool) (resu
 			}
 		}
 		watched := t.Written || StateOf(w.Panes[i]).State != program.Unknown || w.File == "" && !w.AfterSend
-		if result.Report == "" && (now == nil || now.Dead || watched && Left(*now)) {
+		if result.Report == "" && (now == nil || now.Dead || watched && agentLeft(*now)) {
 			result = Waited{Report: ReportGone, Target: t.Pane.ID}
 		}
 	}

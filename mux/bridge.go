@@ -25,8 +25,8 @@ func (b Bridge) Type(ctx context.Context, pane tmux.Ref, text string) (Written, 
 	switch {
 	case text == "":
 		return Written{}, usagef("the text to type is empty; Enter is a key: rkflow mux keys %s Enter", pane.ID)
-	case len(text) > MaxText:
-		return Written{}, usagef("the text is %d bytes, and the limit is %d: put it in a file, and name that", len(text), MaxText)
+	case len(text) > maxText:
+		return Written{}, usagef("the text is %d bytes, and the limit is %d: put it in a file, and name that", len(text), maxText)
 	}
 	w, buffer := Written{Pane: pane.ID}, "rkflow-type-"+Token()
 	err := b.write(ctx, pane, func(v View) error {

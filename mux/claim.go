@@ -10,6 +10,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
 )
 
 // Claim is the right to send to a pane. It is kept in a pane option, so it holds
@@ -56,9 +57,20 @@ func (s Server) lapsed(c Claim) bool {
 	if err != nil {
 		return false // it may be in another state folder
 	}
-	summary, err := run.Summary()
-	return err == nil && summary.Status.Final()
+	var over bool
+	err = run.View(func(tx *state.Tx) error {
+		_, over = spent.Get(tx, string(c))
+		over = over || state.SummaryIn(tx).Status.Final()
+		return nil
+	})
+	return err == nil && over
 }
+
+// spent holds, in a run's file, the claims of its turns that have ended.
+const spent state.Table[bool] = "spent_claims"
+
+// Spend lets a run's claim lapse, so that its release need not be waited for.
+func (c Claim) Spend(tx *state.Tx) { spent.Put(tx, string(c), true) }
 
 // Take claims a pane, by compare-and-set against the look given, unless somebody holds it.
 func (s Server) Take(p *tmux.Pane, c Claim) (bool, error) {

@@ -11,8 +11,8 @@ import (
 	"github.com/rkflow/rkflow/mux/tmux"
 )
 
-// MaxText is the most bytes that are sent to a pane at once.
-const MaxText = 8 << 20
+// maxText is the most bytes that are sent to a pane at once.
+const maxText = 8 << 20
 
 // Parcel is a text and its Enter, waiting in two tmux buffers. Which of them
 // are left says how far the delivery has come, also to a later process.
@@ -68,8 +68,8 @@ func NewCourier(s Server, p program.Program, text string) (*Courier, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return nil, usagef("the text to send is blank")
-	case len(text) > MaxText:
-		return nil, usagef("the text to send is %d bytes, and the limit is %d: put it in a file, and name that", len(text), MaxText)
+	case len(text) > maxText:
+		return nil, usagef("the text to send is %d bytes, and the limit is %d: put it in a file, and name that", len(text), maxText)
 	}
 	return &Courier{Server: s, Program: p, Text: p.Defuse(text)}, nil
 }

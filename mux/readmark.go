@@ -12,8 +12,8 @@ import (
 	"github.com/rkflow/rkflow/state"
 )
 
-// ReadLasts is how long a read allows a write.
-const ReadLasts = 5 * time.Minute
+// readLasts is how long a read allows a write.
+const readLasts = 5 * time.Minute
 
 // ErrUnread is the read guard's refusal.
 var ErrUnread = errors.New("must read the pane before interacting")
@@ -70,7 +70,7 @@ func (b Bridge) mark(pane tmux.Ref, at time.Time) error {
 	return b.Server.Home.Shared().Update(func(tx *state.Tx) error {
 		var stale []string
 		for key, read := range readMarks.Scan(tx, "") {
-			if time.Since(read) > ReadLasts {
+			if time.Since(read) > readLasts {
 				stale = append(stale, key)
 			}
 		}
@@ -98,8 +98,8 @@ func (b Bridge) spend(pane tmux.Ref) (read time.Time, err error) {
 func checkRead(at time.Time) error {
 	if at.IsZero() {
 		return ErrUnread
-	} else if time.Since(at) > ReadLasts {
-		return fmt.Errorf("%w: the last read is over %.0f minutes old", ErrUnread, ReadLasts.Minutes())
+	} else if time.Since(at) > readLasts {
+		return fmt.Errorf("%w: the last read is over %.0f minutes old", ErrUnread, readLasts.Minutes())
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 func TestAReadGoesStale(t *testing.T) {
 	b, pane := Bridge{At(state.Home(t.TempDir()), "socket"), "caller"}, tmux.Ref{ID: "%1"}
-	for age, want := range map[time.Duration]error{ReadLasts - time.Minute: nil, ReadLasts + time.Second: ErrUnread} {
+	for age, want := range map[time.Duration]error{readLasts - time.Minute: nil, readLasts + time.Second: ErrUnread} {
 		if err := b.mark(pane, time.Now().Add(-age)); err != nil {
 			t.Fatal(err)
 		}

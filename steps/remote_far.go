@@ -106,8 +106,11 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 	if v.Stop {
 		stop()
 	}
-	dropped, done := make(chan error, 1), make(chan signal, 1)
-	go func() { dropped <- obey(in, crew.Run, stop) }()
+	dropped, done := make(chan struct{}), make(chan signal, 1)
+	go func() {
+		obey(in, crew.Run, stop)
+		close(dropped)
+	}()
 	clock := &guestClock{bell: crew.Bell}
 	v.Turn.Desk = &desk.Desk{Run: crew.Run, Bell: crew.Bell, Clock: clock, Step: v.Step, Address: v.Address, Resumed: v.Resumed}
 	go func() {
@@ -140,11 +143,11 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 }
 
 // obey takes the near end's answers and its word to stop, until the link drops.
-func obey(in *json.Decoder, run *state.Run, stop func()) error {
+func obey(in *json.Decoder, run *state.Run, stop func()) {
 	for {
 		var s signal
-		if err := in.Decode(&s); err != nil {
-			return err
+		if in.Decode(&s) != nil {
+			return
 		}
 		if s.Answer != nil {
 			_, _, _ = run.Answer(s.To, *s.Answer) // it may have been settled in the pane

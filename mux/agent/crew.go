@@ -109,7 +109,7 @@ func (c *Crew) end(r Record, remove bool) (err error) {
 // Dismiss is the end of the run: it lets go of adopted panes and removes the
 // run's server, or with keep marks that ephemeral.
 func (c *Crew) Dismiss(keep bool) error {
-	all, err := Records(c.Run)
+	all, err := allRecords(c.Run)
 	for _, r := range all {
 		if r.Adopted && !r.Ended {
 			err = errors.Join(err, c.end(r, false))

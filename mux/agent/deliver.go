@@ -27,7 +27,7 @@ func (l *leg) deliver() error {
 	}
 	staged := make(chan error, 1)
 	view := l.view
-	free := view.Claim == "" || view.Claim == string(l.claim(l.Turn))
+	free := view.Claim == "" || strings.HasPrefix(view.Claim, string(mux.RunClaim(l.Run.ID, "")))
 	if why == "" && free && l.Parcel == nil { // beside the claim, to save a call's time
 		if l.Mark.Lines = !mux.Known(l.agent.program()) && !l.agent.Shell && !l.passive && proc.ByLines(view.TTY); l.Mark.Lines {
 			l.flatten()

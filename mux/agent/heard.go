@@ -20,7 +20,7 @@ func In(s mux.Server, p tmux.Pane) (*state.Run, Record) {
 		return nil, Record{}
 	}
 	if run, err := id.Home.Run(id.Run); err == nil {
-		all, _ := Records(run)
+		all, _ := allRecords(run)
 		for _, r := range all {
 			if r.Pane == p.Ref() {
 				return run, r

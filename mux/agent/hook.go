@@ -18,8 +18,8 @@ import (
 	"github.com/rkflow/rkflow/state"
 )
 
-// MaxPayload is the most bytes that a hook reads.
-const MaxPayload = 32 << 20
+// maxPayload is the most bytes that a hook reads.
+const maxPayload = 32 << 20
 
 // hookPatience is how long a hook waits for the store before it spools its event.
 const hookPatience = 2 * time.Second
@@ -28,12 +28,12 @@ const hookPatience = 2 * time.Second
 // wakes the runner, and gives what the agent is to be told. It needs no runner.
 // For an agent outside any run it only sets the state.
 func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err error) {
-	payload, err := io.ReadAll(io.LimitReader(stdin, MaxPayload+1))
+	payload, err := io.ReadAll(io.LimitReader(stdin, maxPayload+1))
 	if err != nil {
 		return nil, err
 	}
-	event := program.Event{Kind: program.Failed, Text: fmt.Sprintf("it reported more than the limit of %d MiB at once", MaxPayload>>20)}
-	if len(payload) <= MaxPayload {
+	event := program.Event{Kind: program.Failed, Text: fmt.Sprintf("it reported more than the limit of %d MiB at once", maxPayload>>20)}
+	if len(payload) <= maxPayload {
 		if event, err = p.Hook(arg, payload); err != nil || event.Kind == "" {
 			return nil, err
 		}

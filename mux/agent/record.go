@@ -78,8 +78,8 @@ const (
 
 func eventsOf(name string) state.Table[Event] { return state.Table[Event]("events/" + name) }
 
-// Records lists a run's agents.
-func Records(run *state.Run) ([]Record, error) { return records.List(run.File, "") }
+// allRecords lists a run's agents.
+func allRecords(run *state.Run) ([]Record, error) { return records.List(run.File, "") }
 
 func (r Record) program() program.Program {
 	if p, ok := program.Named(r.Program); ok {

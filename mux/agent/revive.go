@@ -24,7 +24,7 @@ func (c *Crew) Revive() error {
 	if err := old.Verify(h.Nonce); !errors.Is(err, tmux.ErrNoServer) && !errors.Is(err, mux.ErrStranger) {
 		return err
 	}
-	all, err := Records(c.Run)
+	all, err := allRecords(c.Run)
 	if all = slices.DeleteFunc(all, func(r Record) bool { return r.Adopted || r.Ended }); err != nil || len(all) == 0 {
 		return err
 	}

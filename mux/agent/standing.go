@@ -27,7 +27,7 @@ type Standing struct {
 
 // Standings looks at each agent of a run that has been started.
 func Standings(run *state.Run) ([]Standing, error) {
-	all, err := Records(run)
+	all, err := allRecords(run)
 	type answer struct {
 		panes []tmux.Pane
 		err   error

@@ -81,7 +81,14 @@ const takeUp = "Earlier work on the task below was cut short. See what has been 
 // Ask takes a turn. It runs as legs, each a prompt sent once and its end: after
 // the first comes one for each answer of a person's, and each usage limit.
 func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
-	defer c.release(ctx, t)
+	spent := false
+	defer func() {
+		if spent {
+			go c.release(ctx, t) // the next agent's prompt does not wait for it
+		} else {
+			c.release(ctx, t)
+		}
+	}()
 	if err := c.makeRoom(ctx, t); err != nil {
 		return Outcome{}, err
 	}
@@ -92,7 +99,7 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	for n := 1; ; n++ {
 		l, err := c.leg(t, legKey(t.Desk.Address, n), prompt)
 		if err == nil {
-			l.follows = n > 1
+			l.follows, l.spends = n > 1, true
 			err = l.drive(ctx, func() bool { return false })
 		}
 		if err != nil {
@@ -102,6 +109,7 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 		switch {
 		case out.Ending == unsent:
 		case out.Next == "":
+			spent = true
 			return out, nil
 		case out.Ending == limited && c.forgets(t):
 			prompt = takeUp + t.Prompt + t.Form

@@ -4,7 +4,7 @@ import "slices"
 
 // DismissIfEmpty removes the run's server if every agent has ended. A later launch starts it again.
 func (c *Crew) DismissIfEmpty() error {
-	all, err := Records(c.Run)
+	all, err := allRecords(c.Run)
 	if err != nil || slices.ContainsFunc(all, func(r Record) bool { return !r.Ended }) {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 func showOwnState(pane, mark string) []Command {
 	end := Command{"display-message", "-p", mark}
-	return []Command{{"show-options", "-pqv", "-t", pane, StateOption}, end, {"show-options", "-pqv", "-t", pane, LegacyStateOption}, end}
+	return []Command{{"show-options", "-pqv", "-t", pane, StateOption}, end, {"show-options", "-pqv", "-t", pane, legacyStateOption}, end}
 }
 
 func readOwnState(out, mark string) (state, rest string) {
@@ -31,7 +31,7 @@ func listPanes[T any](c Client, run func(...Command) (string, error), first []Co
 	q := NewQuery(columns)
 	list := append(slices.Clone(first), Command{"list-panes", "-a", "-F", q.Format()})
 	for _, scope := range []string{"-sqv", "-gqv", "-gwqv", "-qv", "-wqv"} {
-		list = append(list, Command{"show-options", scope, StateOption}, Command{"show-options", scope, LegacyStateOption})
+		list = append(list, Command{"show-options", scope, StateOption}, Command{"show-options", scope, legacyStateOption})
 	}
 	out, err := run(list...)
 	if errors.Is(err, ErrNoTarget) {

@@ -14,7 +14,7 @@ func TestOnlyAPanesOwnValueIsItsState(t *testing.T) {
 	c := server(t)
 	must(t, c.Do(Command{"split-window", "-d", "cat", "-"}, Command{"new-session", "-d", "cat", "-"}, SetPane("%1", StateOption, "idle:1")))
 	for _, scope := range [][]string{{"-s"}, {"-g"}, {"-gw"}, {"-t", "$0"}, {"-w", "-t", "@0"}} {
-		for _, option := range []string{StateOption, LegacyStateOption} {
+		for _, option := range []string{StateOption, legacyStateOption} {
 			for _, value := range []string{"active:2", fmt.Sprint("idle:2:", os.Getpid())} {
 				must(t, c.Do(append(append(Command{"set-option"}, scope...), option, value)))
 				panes, err := c.Panes()

@@ -10,7 +10,7 @@ import (
 // Options that rkflow reads or keeps. The first three are shared with HexoKit.
 const (
 	StateOption       = "@rk_pane_agent_state"
-	LegacyStateOption = "@rk_agent_state"
+	legacyStateOption = "@rk_agent_state"
 	SessionOption     = "@rk_pane_agent_session" // PROGRAM:ID
 	ClaimOption       = "@rkflow_claim"          // who is sending to the pane
 	LabelOption       = "@rkflow_label"
@@ -63,7 +63,7 @@ func (p *Pane) columns() []Column {
 	}
 }
 
-const stateFormat = "#{?#{" + StateOption + "},#{" + StateOption + "},#{" + LegacyStateOption + "}}"
+const stateFormat = "#{?#{" + StateOption + "},#{" + StateOption + "},#{" + legacyStateOption + "}}"
 
 // Ref names a pane for good. Ids start again with each server, and a respawned
 // pane keeps its own.

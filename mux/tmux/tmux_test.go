@@ -114,7 +114,7 @@ func TestAWaiterSeesEveryStateThatItMissed(t *testing.T) {
 	for range 40 {
 		must(t, c.Do(SetPane("%0", StateOption, "active:1"), SetPane("%0", StateOption, "idle:1")))
 	}
-	must(t, c.Do(SetPane("%0", StateOption, ""), SetPane("%0", LegacyStateOption, "waiting:1")))
+	must(t, c.Do(SetPane("%0", StateOption, ""), SetPane("%0", legacyStateOption, "waiting:1")))
 	list, tick, err := c.Change(t.Context(), tick)
 	must(t, err)
 	if p := list[0]; p.Writes != 82 || p.Since(78) != "ai-w" || len(p.Since(0)) != 64 || p.State != "waiting:1" {

@@ -21,7 +21,7 @@ func Instrument() []Command {
 	count := func(scope, option string) Command {
 		return Command{"set-option", scope + "F", option, "#{e|+:0#{" + option + "},1}"}
 	}
-	wake := []Command{count("-s", tickOption), Signal()}
+	wake := []Command{count("-s", tickOption), signal()}
 	record := []Command{
 		count("-p", writesOption),
 		{"set-option", "-pF", trailOption, "#{=-63:" + trailOption + "}#{?#{m/r:^(idle|active|waiting):[0-9],#{hook_argument_1}},#{=1:hook_argument_1},-}"},
@@ -36,8 +36,8 @@ func Instrument() []Command {
 	return list
 }
 
-// Signal wakes every waiter.
-func Signal() Command { return Command{"wait-for", "-S", channel} }
+// signal wakes every waiter.
+func signal() Command { return Command{"wait-for", "-S", channel} }
 
 // Pulse is a short text that differs whenever a pane has come, gone or died, or
 // its state or claim has changed. It costs a fraction of a listing.
