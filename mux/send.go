@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -84,6 +85,10 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 
 	p := ProgramIn(proc.TreeOf(pane.PID))
 	v, err := s.View(pane.Ref(), p)
+	if warmup := p.Traits().Warmup; err == nil && m.Text != "" && !strings.Contains(v.Trail, "a") && v.Quiet() < warmup {
+		time.Sleep(warmup) // it has taken no turn, and may only just have started
+		v, err = s.View(pane.Ref(), p)
+	}
 	if err != nil {
 		return r, err
 	}

@@ -27,7 +27,7 @@ An agent program starts this itself. In a flow, say mcp: true on the agent.
 			}
 			ctx, stop := interruptible()
 			defer stop()
-			return mcp.Serve(ctx, s, dir)
+			return mcp.Serve(ctx, s, dir, currentVersion())
 		}),
 	}
 }

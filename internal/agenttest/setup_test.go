@@ -50,7 +50,7 @@ func TestSetupByHand(t *testing.T) {
 			for round := range 2 {
 				var sends []*testrig.Proc
 				for i, pane := range panes {
-					prompt := fmt.Sprintf("Question %d for agent %d.", round, i)
+					prompt := fmt.Sprintf("Question %d for agent %d.\nIt has a second line.", round, i)
 					r.Model.Script(model.Program(name), model.Say(fmt.Sprintf("Answer %d of agent %d.", round, i)).When(prompt))
 					sends = append(sends, send(pane, prompt))
 				}

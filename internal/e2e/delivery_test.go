@@ -46,6 +46,18 @@ func TestASwallowedEnterIsPressedAgain(t *testing.T) {
 	}, allReports()...)
 }
 
+func TestALateStartHookCastsNoDoubtOnAPromptInTheTranscript(t *testing.T) {
+	r := newRig(t)
+	hello := r.Gate("hello")
+	turn := scripted.Turn{LosePromptHook: true, Wait: scripted.Pause{MS: 7000}} // longer than a doubt is borne
+	a := r.solo(scripted.Script{Report: scripted.Claude, Hello: hello.Pause(), Default: turn}, askOnce)
+	runner := r.start("--unattended")
+	r.Wait("the Enter", func() bool { return len(a.Log().Of(scripted.Pasted)) == 1 && r.Tmux("rkflow-r", "list-buffers") == "" })
+	hello.Open()
+	runner.Wait().Want(0)
+	took(t, a, "the prompt")
+}
+
 func TestASlowAgentGetsOnePromptAndOneEnter(t *testing.T) {
 	eachReport(t, func(r rig, t *testing.T, report scripted.Report) {
 		a := r.solo(scripted.Script{Report: report, Start: scripted.Pause{MS: 1500}, Read: scripted.Pause{MS: 2000}}, askOnce)

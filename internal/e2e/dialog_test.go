@@ -43,11 +43,14 @@ func TestADialogPastTheStallTimeGetsNoKeys(t *testing.T) {
 
 func TestADialogDuringAnEnterRetryGetsNoKeys(t *testing.T) {
 	r := newRig(t)
+	hello := r.Gate("hello") // a late start-up hook casts no doubt on a prompt that stands in the box
 	a := r.solo(scripted.Script{
-		Report: scripted.Claude, Popup: scripted.Request{Command: "rm -rf build"},
+		Report: scripted.Claude, Popup: scripted.Request{Command: "rm -rf build"}, Hello: hello.Pause(),
 		EarlyEnter: scripted.EarlyEnter{MinMS: 60_000, Swallow: true, Once: true},
 	}, policy+askOnce)
 	runner := r.start()
+	a.WaitFor(scripted.Shown, 1)
+	hello.Open()
 	r.pending("approval")
 	untouched(t, a, runner)
 	r.Run("answer", "r", "deny").Want(0)

@@ -232,6 +232,23 @@ func TestAMessageWaitsForAFlowsTurn(t *testing.T) {
 	equal(t, "the prompts", len(a.Prompts()), 2)
 }
 
+func TestARunRevivesTheWorkerThatItWaitsFor(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("read")
+	a, pane := listener(r.Rig, "a", scripted.Script{Report: scripted.Option, Read: gate.Pause()})
+	r.post(pane.ID, "first", "--no-wait")
+	r.Wait("the claim", func() bool { return pane.Format("#{"+tmux.ClaimOption+"}") != "" })
+	r.flow("agents:\n  a: {pane: '" + pane.ID + "'}\nsteps:\n  - {ask: a, prompt: second}\n")
+	runner := r.start("-L", "s")
+	r.waitWhy("the delivery")
+	if err := worker(r.Rig).Kill(); err != nil {
+		t.Fatal(err)
+	}
+	gate.Open()
+	runner.Wait().Want(0)
+	equal(t, "the prompts after the message", a.Prompts()[1:], []string{"second"})
+}
+
 func TestBouncingAgentsAreHeld(t *testing.T) {
 	r := newRig(t)
 	a, left := listener(r.Rig, "a", scripted.Script{Report: scripted.Option})

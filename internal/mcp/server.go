@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"runtime/debug"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -27,11 +26,8 @@ type tools struct {
 }
 
 // Serve speaks MCP on standard input and output, until the client leaves or ctx ends.
-func Serve(ctx context.Context, own mux.Server, dir string) error {
-	about := &sdk.Implementation{Name: "rkflow", Version: "unknown"}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		about.Version = build.Main.Version
-	}
+func Serve(ctx context.Context, own mux.Server, dir, version string) error {
+	about := &sdk.Implementation{Name: "rkflow", Version: version}
 	s := sdk.NewServer(about, &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{}})
 	s.AddReceivingMiddleware(endingWith(ctx))
 	t := tools{own, dir}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/fleet"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -103,6 +104,8 @@ func (r *Runner) Drive(ctx context.Context) error {
 			return err
 		case <-ctx.Done():
 			return ErrInterrupted
+		case <-state.Recheck():
+			fleet.Revive(r.Run.Home) // a killed worker may hold a pane that a turn waits for
 		case <-blocked:
 			world.Settle()
 			if parked, err := r.park(); parked || err != nil {

@@ -19,6 +19,7 @@ type claude struct {
 	dir      string
 	home     string // ~/.claude
 	source   string // of the first SessionStart
+	hello    Pause
 	started  int64
 	prompted int64
 	tokens   int
@@ -71,6 +72,7 @@ func flagValue(flags []string, name string) string {
 func (c *claude) ready() {
 	fmt.Print("\x1b]2;✳ Claude Code\a")
 	c.status("idle", "")
+	c.hello.wait(context.Background())
 	c.fire(payload{Event: "SessionStart", Source: c.source})
 	c.log.note(Ready, c.session, "")
 }

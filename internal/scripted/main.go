@@ -124,7 +124,7 @@ func (a *agent) prepare(flags []string) error {
 		if a.claude, earlier, err = newClaude(flags, dir, a.log); err != nil {
 			return err
 		}
-		a.persona, a.script.Chips = a.claude, true
+		a.persona, a.script.Chips, a.claude.hello = a.claude, true, a.script.Hello
 	}
 	if a.script.Remember {
 		log, err := ReadLog(a.script.Log)

@@ -35,6 +35,7 @@ type Script struct {
 	Remember bool   `json:"remember,omitempty"` // a new process counts the prompts in Log as its own
 
 	Start      Pause      `json:"start,omitzero"`       // before it draws anything
+	Hello      Pause      `json:"hello,omitzero"`       // Claude: between its first screen and its SessionStart hook
 	Read       Pause      `json:"read,omitzero"`        // before it takes in each key or paste
 	Wall       bool       `json:"wall,omitempty"`       // asks for trust first; the default answer exits
 	Menu       []string   `json:"menu,omitempty"`       // starts with a menu of these options

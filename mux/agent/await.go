@@ -150,8 +150,12 @@ func (l *leg) mourn(over bool) error {
 	return l.doubt("gone", 0, what)
 }
 
-// early reports whether all that an agent has said since its first prompt is that it has started.
+// early reports whether all that an agent has said since its first prompt is that it has started,
+// with nothing else to show what became of the prompt.
 func (l *leg) early() bool {
+	if mux.Known(l.agent.program()) && (l.written.taken || l.courier.Unsent(l.view)) {
+		return false
+	}
 	if len(l.heard) > 0 {
 		return !l.stirred()
 	}

@@ -55,8 +55,7 @@ func (l *leg) gate() (why string, person bool) {
 // does not tell whether the program has asked for pastes to be marked.
 func (l *leg) warm() bool {
 	warmup := l.agent.program().Traits().Warmup
-	quiet := time.Since(time.Unix(int64(l.view.Activity)+1, 0))
-	return warmup == 0 || l.agent.Warm || l.lasted("box", l.view.Reading.Box, warmup) || quiet >= warmup
+	return warmup == 0 || l.agent.Warm || l.lasted("box", l.view.Reading.Box, warmup) || l.view.Quiet() >= warmup
 }
 
 // doing gives what the agent says it is doing, by the best source that it has.
@@ -109,8 +108,7 @@ func (l *leg) unready() string {
 	if proc.Canonical(l.view.TTY) && !l.agent.Adopted && !proc.Reading(l.view.PID) {
 		still = stillCanonical
 	}
-	quietSince := time.Unix(int64(l.view.Activity)+1, 0)
-	if !l.still(still) && time.Since(quietSince) < still {
+	if !l.still(still) && l.view.Quiet() < still {
 		return "it is starting"
 	}
 	return ""

@@ -138,10 +138,10 @@ func (a *watch) check(ctx context.Context, w Wait) (report string, err error) {
 		return mux.ReportGone, nil
 	}
 	reached, err := a.reached(w, turn)
-	switch quiet := time.Since(time.Unix(int64(a.view.Activity)+1, 0)); {
+	switch {
 	case reached != program.Unknown || err != nil:
 		report = string(reached)
-	case w.Quiet > 0 && (a.still(w.Quiet) || quiet >= w.Quiet && age(a.Mark.Time) >= w.Quiet):
+	case w.Quiet > 0 && (a.still(w.Quiet) || a.view.Quiet() >= w.Quiet && age(a.Mark.Time) >= w.Quiet):
 		report = "quiet"
 	case w.Ready && a.view.Reading.Dialog != nil && a.view.Reading.Dialog.Kind == screen.Wall:
 		report = "parked"

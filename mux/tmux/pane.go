@@ -88,6 +88,9 @@ func (p Pane) Unchanged() Guard {
 		And("#{e|+:0#{"+writesOption+"},0}", strconv.Itoa(p.Writes)).And("#{"+ClaimOption+"}", p.Claim)
 }
 
+// Quiet gives a time for which the pane's window has surely printed nothing.
+func (p Pane) Quiet() time.Duration { return time.Since(time.Unix(int64(p.Activity)+1, 0)) }
+
 // Since gives the first letters of the states written after the given count, as far as they are kept.
 func (p Pane) Since(writes int) string {
 	return p.Trail[len(p.Trail)-min(max(p.Writes-writes, 0), len(p.Trail)):]
