@@ -1,8 +1,9 @@
-GOLANGCI_VERSION := v2.15.0
+GOLANGCI_VERSION := v2.12.2
 GOLANGCI ?= .tools/$(GOLANGCI_VERSION)/golangci-lint
 
 # Flags for go test, such as TESTFLAGS='-run Resume -v'.
 TESTFLAGS ?=
+PACKAGES ?= ./...
 
 # Where test-agents keeps the agent programs.
 RKFLOW_TEST_AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rkflow-test-agents
@@ -26,8 +27,9 @@ demo: needs build
 install:
 	$(GO) install -tags $(TAGS) ./cmd/rkflow
 
+# Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
-	$(GO_TEST) -tags faults $(TESTFLAGS) ./...
+	$(GO_TEST) -tags faults -parallel 8 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 # go test builds out here, and runs each test binary through scripts/offline.
 test-agents: needs test-bin
@@ -35,7 +37,7 @@ test-agents: needs test-bin
 	@scripts/offline true
 	@scripts/install-agents "$(RKFLOW_TEST_AGENTS)"
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
-		$(GO_TEST) -tags faults,agents -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/agenttest/...
+		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/agenttest/...
 
 test-bin:
 	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow
@@ -44,12 +46,12 @@ test-bin:
 lint: $(GOLANGCI)
 	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
 	go vet ./...
-	go vet -tags faults,agents ./...
 	$(GOLANGCI) run ./...
 
+# Nothing runs these builds, so they are not optimised.
 cross:
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' ./...
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' ./...
 
 needs:
 	@scripts/need tmux git

@@ -79,7 +79,7 @@ func TestReviewSurvivesACrashAtEveryPoint(t *testing.T) {
 }
 
 func TestFortyRoundsSurviveRandomKills(t *testing.T) {
-	r := newRig(t)
+	r := rig{testrig.New(t), t} // not in parallel: a starved runner gets nothing done in 300 ms
 	script := scripted.Script{Default: scripted.Turn{Wait: scripted.Pause{MS: 20}, Reply: "<{{prompt}}>"}}
 	a, b := r.Agent("a", script), r.Agent("b", script)
 	r.flow(`agents: {a: {command: ` + a.YAML() + `}, b: {command: ` + b.YAML() + `}}
