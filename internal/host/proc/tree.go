@@ -22,12 +22,13 @@ type Process struct {
 // Table is every process's children at one instant.
 type Table map[int][]int
 
-// Snapshot reads the table.
+// Snapshot reads the table. Process 0 has no children in it: tmux gives that id
+// to a pane with no process, and every process of the machine descends from it.
 func Snapshot() Table {
 	table := Table{}
 	pids, _ := process.Pids()
 	for _, pid := range pids {
-		if parent, err := handle(int(pid)).Ppid(); err == nil {
+		if parent, err := handle(int(pid)).Ppid(); err == nil && parent > 0 {
 			table[int(parent)] = append(table[int(parent)], int(pid))
 		}
 	}
