@@ -93,16 +93,19 @@ func (j Job) start() (*session, error) {
 // collect waits for the command's end.
 func (s *session) collect() Result {
 	exited, exit, err := os.Pipe()
-	go func() {
-		_ = s.cmd.Wait()
-		_ = exit.Close()
-	}()
 	if err != nil {
 		return Result{ExitCode: 126, Output: fmt.Sprint("rkflow: ", err)}
 	}
+	ended := make(chan *os.ProcessState, 1)
+	go func() {
+		_ = s.cmd.Wait()
+		ended <- s.cmd.ProcessState
+		_ = exit.Close()
+	}()
 	s.pump(exited)
-	code := s.cmd.ProcessState.ExitCode()
-	if status, ok := s.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	end := <-ended
+	code := end.ExitCode()
+	if status, ok := end.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		code = 128 + int(status.Signal())
 	}
 	return Result{ExitCode: code, Output: s.all.String(), Stdout: s.stdout.String(), Truncated: s.all.written > MaxOutput}
