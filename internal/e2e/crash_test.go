@@ -55,16 +55,20 @@ func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, ch
 }
 
 // killedAtRandom carries a run to its end with runners that are killed after a time between least and most.
+// While no step ends, lives grow up to three times most, since rkflow has to sit some waits out in one life.
 func (r rig) killedAtRandom(start []string, least, most time.Duration) (result testrig.Result, kills int) {
-	random := rand.New(rand.NewPCG(2, 3))
+	random, longest := rand.New(rand.NewPCG(2, 3)), most
 	for deadline := time.Now().Add(4 * time.Minute); time.Now().Before(deadline); kills++ {
 		p := r.Start(r.carryOn(start)...)
 		select {
 		case <-p.Done():
-		case <-time.After(least + time.Duration(random.Int64N(int64(most-least)))):
+		case <-time.After(least + time.Duration(random.Int64N(int64(longest-least)))):
 		}
 		if result = p.Kill(); result.Code != killed {
 			return result, kills
+		}
+		if longest = min(longest+longest/10, 3*most); strings.Contains(result.Stderr, "✓") {
+			longest = most
 		}
 	}
 	r.t.Fatalf("no end after %d kills", kills)
