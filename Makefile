@@ -13,29 +13,39 @@ TEST_BIN := bin/faults/rkflow
 GO_TEST := RKFLOW_TEST_BIN="$(CURDIR)/$(TEST_BIN)" go test -count=1
 
 # rkflow starts on every agent hook. The C library and urfave/cli's Markdown parser would slow that.
-GO := CGO_ENABLED=0 go
+export CGO_ENABLED := 0
 TAGS := urfave_cli_no_docs
 
-.PHONY: build demo install test test-agents test-bin lint cross needs
+.PHONY: build demo install test race test-agents agents test-bin lint cross needs
 
 build:
-	$(GO) build -tags $(TAGS) -o bin/rkflow ./cmd/rkflow
+	go build -tags $(TAGS) -o bin/rkflow ./cmd/rkflow
 
 demo: needs build
 	bin/rkflow demo
 
 install:
-	$(GO) install -tags $(TAGS) ./cmd/rkflow
+	go install -tags $(TAGS) ./cmd/rkflow
 
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
-	$(GO_TEST) -tags faults -parallel 8 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+	$(GO_TEST) -tags faults -parallel 8 -timeout 40m $(TESTFLAGS) $(PACKAGES)
+
+# The tests again, with the race detector in them and in the binary. It needs a C compiler.
+# Reports go to files, since many of the processes are detached or killed.
+race:
+	rm -f bin/race/report.*
+	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
+		status=$$?; ! cat bin/race/report.* 2>/dev/null && exit $$status
+
+agents:
+	@scripts/install-agents "$(RKFLOW_TEST_AGENTS)"
 
 # go test builds out here, and runs each test binary through scripts/offline.
 test-agents: needs test-bin
 	@[ "$$(uname)" != Linux ] || scripts/need ip unshare node
 	@scripts/offline true
-	@scripts/install-agents "$(RKFLOW_TEST_AGENTS)"
+	@$(MAKE) -s agents
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
 		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/agenttest/...
 

@@ -56,6 +56,9 @@ func New(t testing.TB) *Rig {
 		"PATH": r.Tools + ":/usr/bin:/bin:/usr/sbin:/sbin", // without the user's own agent programs
 		"LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/sh", "GIT_CONFIG_NOSYSTEM": "1",
 	}
+	if options := os.Getenv("GORACE"); options != "" {
+		r.env["GORACE"] = options
+	}
 	if tmux := os.Getenv("RKFLOW_TMUX"); tmux != "" {
 		r.env["RKFLOW_TMUX"] = r.Link("tmux", tmux)
 	} else {
