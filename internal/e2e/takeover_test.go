@@ -38,6 +38,19 @@ func TestADraftHoldsThePromptAndIsKept(t *testing.T) {
 	}, hooked()...)
 }
 
+func TestADraftIsKeptThoughTheProgramWasReadyBeforeItDrew(t *testing.T) {
+	r := newRig(t)
+	r.plain("", `hook ready; while read l; do hook active "$l"; hook idle "got $l"; printf 'late> '; done`, twoTurns)
+	r.run().Want(3)
+	r.pane("a").WaitFor("late>")
+	r.pane("a").Keys("half a")
+	r.pane("a").WaitFor("half a")
+	runner := r.Start("answer", "r", "yes", "--resume", "--json", "--unattended")
+	r.waitWhy("holds a draft")
+	r.pane("a").Keys("C-u")
+	equal(t, "the reply", output(t, runner.Wait().Want(0), "reply"), "got second")
+}
+
 func TestAPersonsConversationIsNoReply(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

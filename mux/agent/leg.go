@@ -172,6 +172,7 @@ func (l *leg) pass(ctx context.Context, over bool) error {
 		return l.finish(*out)
 	}
 
+	heard := l.seq
 	err := l.look(over)
 	gone := errors.Is(err, mux.ErrGone)
 	if err != nil && !gone {
@@ -204,10 +205,13 @@ func (l *leg) pass(ctx context.Context, over bool) error {
 	if attending, err := l.attend(); attending || err != nil {
 		return err
 	}
-	if !l.entered {
-		return l.deliver()
+	switch {
+	case l.entered:
+		return l.await()
+	case l.Parcel == nil && l.seq != heard: // the view may be older than the event that opens the gate
+		return nil
 	}
-	return l.await()
+	return l.deliver()
 }
 
 // look takes a fresh view, unless the agent is at work and its window has printed nothing new.

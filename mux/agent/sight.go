@@ -34,9 +34,11 @@ func (l *leg) drafted() bool {
 		return false
 	case l.agent.Turns == 0:
 		return l.agent.Adopted && screen.Typed(beforeCursor(l.view))
+	case l.agent.Rest == "": // it may have said that it was ready before it drew its input line
+		return screen.Typed(beforeCursor(l.view))
 	}
 	typed, ok := strings.CutPrefix(beforeCursor(l.view), l.agent.Rest)
-	return ok && l.agent.Rest != "" && strings.TrimSpace(typed) != ""
+	return ok && strings.TrimSpace(typed) != ""
 }
 
 // asking reports whether a program that tells nothing of its state has stopped at a plain question.
