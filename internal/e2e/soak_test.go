@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/internal/testrig"
 )
@@ -130,6 +132,12 @@ func (s soak) run() {
 	s.flow(fmt.Sprintf("agents: {claude: {%s}, plain: {%s}, shell: {use: shell}}", declare(claude, scripted.Claude), declare(plain, scripted.Custom)) +
 		strings.ReplaceAll(soakFlow, "SEEN", s.seen))
 
+	defer func() {
+		if t.Failed() {
+			t.Log(s.Run("log", "r").Stdout)
+		}
+	}()
+
 	var inbox *testrig.Agent
 	var messages []string
 	if !s.calm {
@@ -143,6 +151,8 @@ func (s soak) run() {
 	}
 
 	equal(t, "the outputs", output(t, s.survive(), "all"), "built2 <item 1> <item 2> <item 3>")
+	// A failure would pass unseen if its runner was killed, since the next resume tries the step again.
+	equal(t, "failures of the run", strings.Count(s.Run("log", "r").Stdout, "run r failed"), 0)
 	took(t, claude, "build 1", "build 2", "request")
 	equal(t, "claude's answers", claude.Log().Texts(scripted.Answered), []string{"allow", "allow", "allow"})
 	equal(t, "claude's commands", len(claude.Log().Of(scripted.Commanded)), 1)
@@ -199,7 +209,7 @@ func (s soak) survive() testrig.Result {
 			s.sum.add(func() { s.sum.kills["runner"]++; s.sum.total++ })
 		case result.Code == 3:
 			s.beThePerson()
-		case s.calm || !strings.Contains(result.Stderr, "tmux does not answer"):
+		case s.calm || !strings.Contains(result.Stdout, "tmux does not answer"): // the error, not a line of progress
 			s.t.Fatal(result)
 		}
 	}
@@ -264,7 +274,10 @@ func (s soak) killOne(strangers map[int]bool) {
 		case strings.HasPrefix(words, "hook claude"):
 			kind, odds = "hook", 4
 		case strings.HasPrefix(words, "wrap "):
-			kind, odds = "wrapper", 6
+			// Until its exec, the command itself has the wrapper's words. Only the wrapper leads a session.
+			if session, _ := unix.Getsid(p.pid); session == p.pid {
+				kind, odds = "wrapper", 6
+			}
 		case strings.HasPrefix(words, "worker "):
 			kind, odds = "worker", 12
 		case strings.HasPrefix(words, "-u -S ") && strings.Contains(words, " -N "):
