@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/internal/testrig"
 )
@@ -152,7 +151,7 @@ func (s soak) run() {
 
 	equal(t, "the outputs", output(t, s.survive(), "all"), "built2 <item 1> <item 2> <item 3>")
 	// A failure would pass unseen if its runner was killed, since the next resume tries the step again.
-	equal(t, "failures of the run", strings.Count(s.Run("log", "r").Stdout, "run r failed"), 0)
+	equal(t, "failures of the run", strings.Count(s.Run("log", "r").Want(0).Stdout, "run r failed"), 0)
 	took(t, claude, "build 1", "build 2", "request")
 	equal(t, "claude's answers", claude.Log().Texts(scripted.Answered), []string{"allow", "allow", "allow"})
 	equal(t, "claude's commands", len(claude.Log().Of(scripted.Commanded)), 1)
@@ -275,7 +274,7 @@ func (s soak) killOne(strangers map[int]bool) {
 			kind, odds = "hook", 4
 		case strings.HasPrefix(words, "wrap "):
 			// Until its exec, the command itself has the wrapper's words. Only the wrapper leads a session.
-			if session, _ := unix.Getsid(p.pid); session == p.pid {
+			if proc.InSession(p.pid, p.pid) {
 				kind, odds = "wrapper", 6
 			}
 		case strings.HasPrefix(words, "worker "):
