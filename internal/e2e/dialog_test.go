@@ -84,3 +84,15 @@ func TestAReplyThatQuotesADialogGetsNoKeys(t *testing.T) {
 	equal(t, "the reply", output(t, r.run().Want(0), "reply"), quoted)
 	took(t, a, "prompt 1", "prompt 2", "prompt 3")
 }
+
+func TestAQuestionIsNotAskedAgainWhileItShowsItsTypedAnswer(t *testing.T) {
+	r := newRig(t)
+	a := r.solo(scripted.Script{Report: scripted.Claude, Read: scripted.Pause{MS: 1000}, Turns: []scripted.Turn{
+		{Ask: []scripted.Request{{Question: "Which database?", Options: []string{"Postgres"}}}, Reply: "finished"},
+	}}, askOnce)
+	r.run().Want(3)
+	contains(t, r.pending("question").Question, "Which database?")
+	result := r.Run("answer", "r", "Use a file", "--resume", "--json", "--unattended")
+	equal(t, "the reply", output(t, result.Want(0), "reply"), "finished")
+	equal(t, "the answers", a.Log().Texts(scripted.Answered), []string{"Use a file"})
+}

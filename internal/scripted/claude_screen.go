@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -66,10 +67,11 @@ func (c *claude) layout(v view) frame {
 	case d.request.Question != "":
 		f.add(rule(v), "  Ask · Question", "")
 		f.addText(v, "  ", d.request.Question)
-		f.addOptions(d, "  ", true)
-		if len(v.box) > 0 {
-			f.addBox(v, "       ")
+		shown := *d
+		if len(v.box) > 0 { // typed text takes the place of the last label
+			shown.options = append(slices.Clone(d.options[:len(d.options)-1]), option{label: v.box.text()})
 		}
+		f.addOptions(&shown, "  ", true)
 		f.add("", "  ↑/↓ to navigate · enter to select · esc to cancel")
 	default:
 		f.addPermission(v, d)

@@ -71,7 +71,7 @@ func (l *leg) attend() (bool, error) {
 	asks := fingerprint(*shown, request, seq)
 	typing := next > 0 && shown.Kind == screen.Question // its own keys change what it shows
 	look := fingerprint(*shown, approve.Request{Command: shown.Detail}, 0)
-	lingers := answered && seq == 0 && look == d.Look
+	lingers := answered && seq == 0 && (d.Look == look || d.Look == typedLook(*shown))
 	switch {
 	case l.lasted("lingers", lingers, keyPatience):
 		return true, l.leaveToPerson(*shown)
@@ -139,6 +139,12 @@ func fingerprint(d screen.Dialog, request approve.Request, seq uint64) string {
 		return digest(fmt.Sprint(seq), describe(request))
 	}
 	return digest(strings.Join(strings.Fields(string(d.Kind)+d.Question+describe(request)+strings.Join(d.Options, "")), ""))
+}
+
+// typedLook is the Look of a question that is answered in words, which may take the place of an option.
+func typedLook(d screen.Dialog) string {
+	d.Options = nil
+	return fingerprint(d, approve.Request{}, 0)
 }
 
 // replace notes that the dialog has changed. Keys that were meant for the old one go unpressed.

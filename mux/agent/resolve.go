@@ -44,6 +44,7 @@ func (l *leg) write(shown screen.Dialog, text string) error {
 	if text = strings.Join(strings.Fields(screen.Sanitize(text)), " "); text == "" {
 		return errors.New("the answer is blank")
 	}
+	l.agent.Dialog.Look = typedLook(shown)
 	return l.stage(append(keys, text, "\r"), len(keys), nil)
 }
 
