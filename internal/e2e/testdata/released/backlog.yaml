@@ -1,0 +1,41 @@
+name: backlog
+description: Run review for each task of a list, several at a time, each on a branch of its own.
+
+inputs:
+  tasks: {description: The tasks; repeat the name for each, type: list}
+  test: {description: The command that runs the tests, default: ""}
+  setup: {description: A command that prepares each worktree, default: ""}
+  rounds: {description: How many rounds a task gets before a person is asked, type: int, default: 5}
+  concurrency: {description: How many tasks at a time, type: int, default: 3}
+
+steps:
+  - if: len(inputs.tasks) == 0
+    fail: There are no tasks.
+  - id: tasks
+    each: inputs.tasks
+    concurrency: ${{ inputs.concurrency }}
+    steps:
+      - id: work
+        call: review.yaml
+        with:
+          task: ${{ item }}
+          test: ${{ inputs.test }}
+          rounds: ${{ inputs.rounds }}
+        worktree:
+          setup: eval ${{ inputs.setup }}
+        check: false # the other tasks go on
+  - if: not all(steps.tasks.results, .work.ok)
+    fail: ${{ count(steps.tasks.results, not .work.ok) }} of ${{ len(inputs.tasks) }} tasks failed.
+
+outputs:
+  failed: ${{ count(steps.tasks.results, not .work.ok) }}
+  table: |
+    | Task | Branch | Outcome |
+    |---|---|---|
+    ${{ steps.tasks.results
+      | map([
+          split(trim(string(inputs.tasks[#index])), "\n")[0],
+          .work.branch,
+          .work.ok ? "committed " + .work.outputs.commit : .work.ran ? "failed: " + .work.error : "not started"
+        ] | map(replace(replace(#, "\n", " "), "|", "\\|")) | join(" | "))
+      | map("| " + # + " |") | join("\n") }}
