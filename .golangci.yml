@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [faults, agents]
+  build-tags: [faults, agents, release]
   allow-parallel-runners: true
 
 issues:

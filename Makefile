@@ -69,6 +69,45 @@ needs:
 .tools/%/golangci-lint:
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 
+# The commit of the last release.
+RELEASED := 3e4c8cf405a17283d66cb7f8445b41bc7af05082
+RELEASED_DIR := .tools/released-$(RELEASED)
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+MODULE := github.com/rkflow/rkflow
+
+# Holds this tree to the last release: its exported Go, and the runs that it leaves.
+.PHONY: test-release test-api test-upgrade
+test-release:
+	@if git cat-file -e '$(RELEASED)^{commit}' 2>/dev/null; then $(MAKE) -k test-api test-upgrade; \
+		else echo "Skipped: the release's commit, $(RELEASED), is not here. It takes a clone with full history."; fi
+
+# apidiff exits 0 whatever it finds. It names each internal package that it leaves out.
+test-api: $(APIDIFF) $(RELEASED_DIR)/api
+	@changes=$$($(APIDIFF) -m -incompatible $(RELEASED_DIR)/api $(MODULE) 2>$(RELEASED_DIR)/api.log) || { cat $(RELEASED_DIR)/api.log >&2; exit 1; }; \
+		[ -z "$$changes" ] || { printf 'These changes break Go code that uses the last release:\n%s\n' "$$changes" >&2; exit 1; }
+
+test-upgrade: needs test-bin $(RELEASED_DIR)/rkflow
+	RKFLOW_TEST_RELEASED="$(CURDIR)/$(RELEASED_DIR)/rkflow" \
+		$(GO_TEST) -tags faults,release -parallel 8 -run '^TestUpgrade' $(TESTFLAGS) ./internal/e2e
+
+$(RELEASED_DIR)/source.tar:
+	mkdir -p $(@D)
+	git archive -o $@.part $(RELEASED)
+	mv $@.part $@
+
+# Runs a command in the release's source, which does not stay unpacked: gofmt and grep would find it.
+in_released = mkdir -p $@.src && tar -xf $< -C $@.src && (cd $@.src && $(1)); status=$$?; rm -rf $@.src; exit $$status
+
+$(RELEASED_DIR)/rkflow: $(RELEASED_DIR)/source.tar
+	$(call in_released,go build -buildvcs=false -tags faults -ldflags '-X main.version=released' -o ../rkflow ./cmd/rkflow)
+
+$(RELEASED_DIR)/api: $(RELEASED_DIR)/source.tar $(APIDIFF)
+	$(call in_released,"$(CURDIR)/$(APIDIFF)" -m -w ../api.part $(MODULE) && mv ../api.part ../api)
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
 # The README's picture, from a real run of the demo.
 .PHONY: picture
 picture: needs build

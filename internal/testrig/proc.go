@@ -2,6 +2,7 @@ package testrig
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (r *Rig) Command(program string, args ...string) *exec.Cmd {
 // Rkflow is Command for rkflow itself.
 func (r *Rig) Rkflow(args ...string) *exec.Cmd {
 	r.t.Helper()
-	return r.Command(Bin(r.t), args...)
+	return r.Command(cmp.Or(r.Binary, Bin(r.t)), args...)
 }
 
 // Run runs rkflow to its end.

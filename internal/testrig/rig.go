@@ -25,6 +25,7 @@ type Rig struct {
 	Tools   string        // first on PATH
 	Work    string        // a git repository with one empty commit, where commands run
 	Timeout time.Duration // for each command and each wait
+	Binary  string        // the rkflow that commands run; if empty, Bin
 
 	t      testing.TB
 	mu     sync.Mutex
