@@ -64,7 +64,7 @@ linters:
 
     # Imports point down this list, never up:
     #
-    #   cmd, internal, flows, steps, workflow/engine, workflow, mux/fleet, mux/agent, mux,
+    #   cmd, internal, flows, steps, internal/workspace, workflow/engine, workflow, mux/fleet, mux/agent, mux,
     #   mux/program, mux/approve, mux/screen, mux/tmux, internal/desk, state, internal/host
     #
     # Each rule names the files that lie below a package. A final $ means "without its sub-packages".
@@ -83,7 +83,7 @@ linters:
         below-internal:
           list-mode: lax
           files: ["!$test", "${base-path}/{flows,steps,workflow,mux,state,internal/host}/**"]
-          allow: [github.com/rkflow/rkflow/internal/host, github.com/rkflow/rkflow/internal/desk]
+          allow: [github.com/rkflow/rkflow/internal/host, github.com/rkflow/rkflow/internal/desk, github.com/rkflow/rkflow/internal/workspace]
           deny: [{pkg: github.com/rkflow/rkflow/internal, desc: imports point down}]
         below-flows:
           list-mode: lax

@@ -60,6 +60,10 @@ cases:
       keep: {expect: main.go, answer: stop}
     expect: {error: Commit or stash, never: [plan, tree], outputs: {tasks: []}}
 
+  - name: or is included, and asked about once
+    script: {before: " M main.go", keep: include}
+    expect: {path: [keep, commit, commit]}
+
   - name: an empty plan is no success
     script:
       plan: {data: {tasks: []}, reply: It exists already.}

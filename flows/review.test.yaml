@@ -19,7 +19,7 @@ cases:
         - {expect: The lock is never released.}
       tests: [{exit_code: 1, output: FAIL TestBurst}, ok, ok]
       review:
-        - {expect: [git diff --cached base1, limit.go, Mended the burst.], reply: "The lock is never released.\nVERDICT: changes"}
+        - {expect: [git diff base1, limit.go, Mended the burst.], reply: "The lock is never released.\nVERDICT: changes"}
         - "VERDICT: approve"
     expect:
       path: [build, tests, build, tests, review, build, tests, review, commit]
@@ -39,6 +39,27 @@ cases:
         - {expect: "round 1: changes: Too slow.", answer: more 1}
         - {expect: "round 2: changes: Still slow.", answer: stop}
     expect: {error: did not finish in 2 rounds, never: [commit]}
+
+  - name: a hook's rejection goes to the builder, and the fix is reviewed
+    script:
+      build: ["Added.\nSUBJECT: Limit each client", {expect: lint says no}]
+      commit: [{rejection: lint says no}, {expect: "Limit each client\n\nAdd rate limiting", commit: def5678}]
+    expect:
+      path: [build, review, commit, build, review, commit]
+      outputs: {rounds: 2, commit: def5678}
+
+  - name: a judge hears a person's note on a critical finding
+    inputs: {judge: claude}
+    script:
+      review: ["It leaks keys.\nVERDICT: critical", "VERDICT: approve"]
+      person: {answer: fix, note: Hash them.}
+      judge: [{expect: Hash them., reply: "VERDICT: fix"}, "VERDICT: commit"]
+    expect: {outputs: {rounds: 2}}
+
+  - name: a person stops at a critical finding
+    inputs: {judge: claude}
+    script: {review: "VERDICT: critical", person: stop}
+    expect: {error: critical finding, never: [commit]}
 
   - name: a review with no verdict is no approval
     script:

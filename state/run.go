@@ -42,10 +42,18 @@ type Summary struct {
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 	Head    string          `json:"head,omitempty"`    // the commit that it started from
 	Commits []string        `json:"commits,omitempty"` // those made on top of that by its end
+	Branch  string          `json:"branch,omitempty"`  // of the worktree that the whole run is in
+	Work    []Work          `json:"work,omitempty"`    // what it had done at its end that is not in those commits
 	Tokens  int             `json:"tokens,omitempty"`  // the sum of its turns' tokens
 	Budget  Budget          `json:"budget,omitzero"`
 	Pause   bool            `json:"pause,omitempty"`  // a person asked for a pause
 	Cancel  bool            `json:"cancel,omitempty"` // a person asked to cancel
+}
+
+// Work is a commit that holds what a run has left unfinished in a checkout.
+type Work struct {
+	Commit string `json:"commit"`
+	Dir    string `json:"dir,omitempty"` // the checkout that still has the files
 }
 
 // Budget is where a run stops by itself. Zero is no limit.

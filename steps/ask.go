@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/workflow"
@@ -23,6 +24,8 @@ type askResult struct {
 	Verdict string `json:"verdict" doc:"The word that it chose"`
 	Data    any    `json:"data" doc:"Its JSON, with schema"`
 	Tokens  int    `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
+
+	at time.Time // when it replied, if that is known
 }
 
 func (w *World) ask() engine.Step {
@@ -35,12 +38,15 @@ func (w *World) ask() engine.Step {
 				return result, err
 			}
 			defer release()
-			defer w.recordDiff(c, spec)()
+			end, err := w.beginTurn(ctx, c, spec)
+			if err != nil {
+				return result, err
+			}
 			err = readonly(ctx, c, spec, func() error {
 				result, err = w.converse(ctx, c, spec, o, ask)
 				return err
 			})
-			return result, err
+			return result, end(result.at, err)
 		})
 }
 
@@ -69,7 +75,7 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 	if err != nil {
 		return result, err
 	}
-	result = askResult{Reply: out.Text, Tokens: out.Tokens}
+	result = askResult{Reply: out.Text, Tokens: out.Tokens, at: out.At}
 	problem := want.read(out.Text, &result)
 	if problem == nil {
 		return result, nil
@@ -77,10 +83,11 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 		return result, fmt.Errorf("the turn of %s was skipped, so it gave no verdict or data", o.Agent)
 	}
 	if out, err = turn(fmt.Sprintf("Your reply could not be used: %v.%s", problem, want.instruction()), &out); err != nil {
+		result.at = time.Time{}
 		return result, err
 	}
 	// The second reply is often the bare verdict, and the findings are in the first.
-	if result.Tokens = out.Tokens; result.Reply != "" {
+	if result.Tokens, result.at = out.Tokens, out.At; result.Reply != "" {
 		result.Reply += "\n\n"
 	}
 	result.Reply += out.Text

@@ -17,6 +17,7 @@ import (
 // errand is a command that a run has to see through, at its desk's address.
 type errand struct {
 	desk       *desk.Desk
+	name       string // tells it from another command at that address
 	command    command
 	shown      string
 	repeatable bool
@@ -44,7 +45,7 @@ func (detached) stop(j job.Job) error { return j.Stop() }
 func (e errand) run(ctx context.Context) (runResult, error) {
 	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
 	for try := 1; ; try++ {
-		j := job.Job(e.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(e.desk.Address)), try)))
+		j := job.Job(e.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(e.desk.Address+e.name)), try)))
 		err := e.see(ctx, j)
 		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
 			err = e.see(ctx, j)
@@ -57,7 +58,7 @@ func (e errand) run(ctx context.Context) (runResult, error) {
 			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)
 		}
 		if !e.repeatable || try > maxRepeats {
-			answer, err := e.desk.Wait(ctx, fmt.Sprint("fate/", try), state.Question{
+			answer, err := e.desk.Wait(ctx, fmt.Sprint(e.name, "fate/", try), state.Question{
 				Kind: state.UnknownFate, Choices: []string{"rerun", "skip"},
 				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), e.shown),
 			})

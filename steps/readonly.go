@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -14,15 +13,15 @@ import (
 // readonly gives a function that runs an agent's turns, and shows a person any files that
 // changed during those of a read-only one: its own settings may allow what the policy never sees.
 func (w *World) readonly() func(context.Context, *engine.Call, agent.Spec, func() error) error {
-	take := portable(w, "files", func(_ context.Context, t agent.Turn, _ nothing) (git.Fingerprint, error) {
-		return git.Take(t.Agent.Dir)
+	take := portable(w, "files", func(ctx context.Context, t agent.Turn, earlier fingerprint) (fingerprint, error) {
+		return w.fingerprint(ctx, t.Agent.Dir, earlier)
 	})
 	return func(ctx context.Context, c *engine.Call, spec agent.Spec, turns func() error) error {
 		if !spec.Readonly {
 			return turns()
 		}
-		before, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) (git.Fingerprint, error) {
-			return take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, nothing{})
+		before, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) (fingerprint, error) {
+			return take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, nil)
 		})
 		if err != nil {
 			return err
@@ -31,8 +30,8 @@ func (w *World) readonly() func(context.Context, *engine.Call, agent.Spec, func(
 			return err
 		}
 		changed, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) ([]string, error) {
-			after, err := take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, nothing{})
-			return before.Changed(after), err
+			after, err := take(ctx, agent.Turn{Agent: spec, Desk: at.desk}, before)
+			return before.changed(after), err
 		})
 		if err != nil || len(changed) == 0 {
 			return err

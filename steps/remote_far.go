@@ -11,6 +11,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/internal/host/ssh"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -30,6 +31,9 @@ func Handlers(home state.Home) map[string]ssh.Handler {
 			crew, _, err := admit(home, id)
 			if err == nil {
 				err = crew.Dismiss(false)
+			}
+			if err == nil {
+				err = workspace.NewSet(crew.Run).Store.Delete(context.Background())
 			}
 			if err == nil {
 				err = crew.Run.Delete()

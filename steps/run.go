@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/workflow"
@@ -20,6 +22,7 @@ type runOptions struct {
 	Env        map[string]string `flow:"env" doc:"Variables to add to its environment"`
 	Stdin      string            `flow:"stdin" doc:"Its standard input"`
 	Repeatable bool              `flow:"repeatable" doc:"It is safe to run again when its fate is unknown"`
+	Litter     bool              `flow:"litter" doc:"New files that it makes stay out of checkpoints and commits, as those of tests should"`
 }
 
 type runResult struct {
@@ -43,7 +46,7 @@ func (w *World) run() engine.Step {
 		if t.Agent.Name != "" {
 			way = inShell{w.Crew, t.Agent, o.Command, o.Shown}
 		}
-		return errand{t.Desk, way, o.Shown, o.Repeatable, t.Stall}.run(ctx)
+		return errand{desk: t.Desk, command: way, shown: o.Shown, repeatable: o.Repeatable, stall: t.Stall}.run(ctx)
 	})
 	return engine.Define("run", "Runs a shell command, once.",
 		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
@@ -63,14 +66,31 @@ func (w *World) run() engine.Step {
 				defer release()
 				where = spec
 			}
+			by := workspace.Command
+			if o.Litter {
+				by = workspace.Tests
+			}
+			span, err := w.beginSpan(ctx, c, by)
+			if err != nil {
+				return runResult{}, err
+			}
 			result, err := effect(ctx, w, c, Request{Kind: "run", Agent: o.In, Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
 				return run(ctx, agent.Turn{Agent: where, Stall: c.Stall(), Desk: at.desk}, runOrder{plain, o.Command.Display, o.Repeatable})
 			})
 			if err == nil {
 				err = result.err()
 			}
+			_, err = span.end(ctx, result.ended(), err)
 			return result, err
 		})
+}
+
+// ended gives when the command ended, or zero if that is not known here.
+func (r runResult) ended() time.Time {
+	if r.OutputFile == "" {
+		return time.Time{}
+	}
+	return job.Job(filepath.Dir(r.OutputFile)).Ended()
 }
 
 func (r runResult) err() error {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/internal/host/diffs"
+	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -32,7 +34,11 @@ type World struct {
 	// Double, if set, takes the place of every effect, and gives its result as JSON.
 	Double func(ctx context.Context, c *engine.Call, r Request) (json.RawMessage, error)
 
+	// Workspaces, if set, knows where the flow commits. Without it, no step's changes are known to be the run's own.
+	Workspaces *workspace.Set
+
 	diffs    diffs.Recorder
+	prepare  sync.Once
 	acts     sync.Map // what another host may ask for, by name
 	visiting sync.Map // a lock for each guest
 }
@@ -48,7 +54,7 @@ type Request struct {
 func All(w *World) []engine.Step {
 	return []engine.Step{
 		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(), w.compact(),
-		w.run(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
+		w.run(), w.checkpoint(), w.commit(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
 
@@ -107,7 +113,7 @@ func blame(err error) error {
 }
 
 func isFault(err error) bool {
-	faults := []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, syscall.ENOSPC, syscall.EROFS}
+	faults := []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, git.ErrUnknown, syscall.ENOSPC, syscall.EROFS}
 	return errors.As(err, new(*state.Error)) || slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }
 

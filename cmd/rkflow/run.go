@@ -32,13 +32,16 @@ func runCommand() *cli.Command {
 A list input is JSON, or its name repeated.
 
   rkflow run review task="Add rate limiting" test="go test ./..."
-  rkflow run review --file task=plan.md --agent reviewer=claude:opus`,
+  rkflow run review --file task=plan.md --agent reviewer=claude:opus
+  rkflow run review task="Fix the parser" --worktree --setup "npm ci"`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "id", Usage: "the run's `ID`"},
 			&cli.StringSliceFlag{Name: "file", Usage: "take an input from a file, or from - for standard input: `NAME=PATH`", KeepSpace: true},
 			&cli.StringSliceFlag{Name: "agent", Usage: "use another program for an agent: `NAME=PROGRAM[:MODEL]`"},
 			&cli.StringSliceFlag{Name: "pane", Usage: "adopt a running pane as an agent: `NAME=TARGET`"},
 			approveFlag(), trustFlag(),
+			&cli.GenericFlag{Name: "worktree", Value: &optional{}, Usage: "work on a new branch from HEAD, and leave this checkout alone; --worktree=`BRANCH` names it"},
+			&cli.StringFlag{Name: "setup", Usage: "with --worktree, a `COMMAND` to run there first"},
 			&cli.BoolFlag{Name: "keep", Usage: "keep the run's tmux server, marked ephemeral"},
 		}, driveFlags(), serverFlags()),
 		Action: action(1, many, startRun),
@@ -51,6 +54,11 @@ func startRun(c call) error {
 		return err
 	}
 	plan := runner.Plan{Sources: sources, Keep: c.Bool("keep")}
+	if worktree := c.Generic("worktree").(*optional); worktree.given && worktree.value != "false" {
+		plan.Worktree = &runner.Worktree{Branch: worktree.value, Setup: c.String("setup")}
+	} else if c.IsSet("setup") {
+		return usagef("--setup prepares a worktree: add --worktree")
+	}
 	if plan.Agents, err = overrides(c); err != nil {
 		return usage(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/scripted"
@@ -64,7 +65,8 @@ func Run(out io.Writer, drive func(*runner.Runner) error) (status runner.Status,
 
 func prepare(root string) (*runner.Runner, error) {
 	self, err := proc.Self()
-	for _, name := range []string{"TMUX", "RKFLOW_NOTIFY", "DISPLAY", "WAYLAND_DISPLAY", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"} {
+	git.UnsetLocalVariables()
+	for _, name := range []string{"TMUX", "RKFLOW_NOTIFY", "DISPLAY", "WAYLAND_DISPLAY"} {
 		err = errors.Join(err, os.Unsetenv(name))
 	}
 	for name, value := range map[string]string{

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/rkflow/rkflow/mux/agent"
@@ -82,9 +84,36 @@ func (s *stage) OpenWorktree(_ context.Context, _ string, req engine.WorktreeReq
 		path = path[:i]
 	}
 	e, err := s.take(path, req.Setup.Display)
-	name := strings.NewReplacer("[", "-", "]", "", ".", "-", "~", "-").Replace(req.Path)
-	tree := engine.Worktree{Dir: cmp.Or(e.text("dir"), "/worktrees/"+name), Branch: cmp.Or(e.text("branch"), req.Branch, "rkflow/test/"+name)}
-	return tree, cmp.Or(err, e.failure("the worktree's setup"))
+	return e.worktree(req.Path, req.Branch), cmp.Or(err, e.failure("the worktree's setup"))
+}
+
+func (e entry) worktree(path, branch string) engine.Worktree {
+	name := strings.NewReplacer("[", "-", "]", "", ".", "-", "~", "-").Replace(path)
+	return engine.Worktree{Dir: cmp.Or(e.text("dir"), "/worktrees/"+name), Branch: cmp.Or(e.text("branch"), branch, "rkflow/test/"+name)}
+}
+
+// StandIn takes the place of a call whose entry has outputs, or that has an entry and no worktree for it to be about.
+func (s *stage) StandIn(path string, inputs workflow.Inputs, worktree *engine.WorktreeRequest) (*engine.CallResult, error) {
+	next, scripted := s.peek(path)
+	if !scripted || next.result["outputs"] == nil && s.stepAt(path).Call.Worktree != nil {
+		return nil, nil
+	}
+	var given strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		fmt.Fprintf(&given, "%s=%s\n", name, workflow.AsText(inputs[name]))
+	}
+	e, err := s.take(path, given.String())
+	if err != nil {
+		return nil, err
+	}
+	var result engine.CallResult
+	if result.Outputs, _ = e.result["outputs"].(map[string]any); result.Outputs == nil {
+		result.Outputs, _ = s.stepAt(path).Unrun()["outputs"].(map[string]any)
+	}
+	if worktree != nil {
+		result.Worktree = e.worktree(worktree.Path, worktree.Branch)
+	}
+	return &result, e.failure("the call")
 }
 
 func (*stage) CloseWorktree(context.Context, string, engine.Worktree) error { return nil }

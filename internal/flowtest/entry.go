@@ -2,6 +2,7 @@ package flowtest
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -40,13 +41,19 @@ func shape(s *workflow.Step) (fields map[string]any, plain string) {
 	case s.Loop != nil:
 		return map[string]any{"answer": ""}, "answer"
 	case s.Call != nil && s.Call.Worktree != nil:
-		return map[string]any{"branch": "", "dir": ""}, "branch"
+		return map[string]any{"branch": "", "dir": "", "outputs": nil}, "branch"
+	case s.Call != nil:
+		return map[string]any{"outputs": nil}, ""
 	case !s.IsEffect() || s.Verb == "fail":
 		return nil, ""
 	}
 	fields = s.Unrun()
 	for _, derived := range []string{"ran", "ok", "error", "verdict"} {
 		delete(fields, derived)
+	}
+	if standsForCommand(s) {
+		maps.Copy(fields, map[string]any{"stdout": "", "output": "", "exit_code": 0})
+		return fields, mainField(s)
 	}
 	for _, name := range []string{"report", "reply", "stdout", "answer", "state", "text", "pane"} {
 		if _, ok := fields[name]; ok {
@@ -56,9 +63,28 @@ func shape(s *workflow.Step) (fields map[string]any, plain string) {
 	return fields, ""
 }
 
+// standsForCommand reports whether a step also takes the entries of a run step. The
+// built-in flows once had git commands in these steps' places, and tests script those.
+func standsForCommand(s *workflow.Step) bool { return s.Verb == "checkpoint" || s.Verb == "commit" }
+
+// mainField names the field that a checkpoint or a commit is there for.
+func mainField(s *workflow.Step) string {
+	switch written := s.Written(); {
+	case written["edits"] == "list":
+		return "edits"
+	case s.Verb == "checkpoint" && written["since"] != "":
+		return "summary"
+	}
+	return "commit"
+}
+
 // usual gives the result that a step has when all goes well and its entry says no more.
 func usual(s *workflow.Step) map[string]any {
 	switch written := s.Written(); {
+	case s.Verb == "checkpoint":
+		return map[string]any{"commit": "checkpoint", "files": []any{"file"}, "summary": " file | 1 +"}
+	case s.Verb == "commit":
+		return map[string]any{"commit": "1234567"}
 	case s.Verb == "await" || s.Words("report") == nil:
 		return map[string]any{}
 	case written["keys"] != "" || written["choose"] != "":
@@ -109,6 +135,8 @@ func (s *source) readEntry(n *yaml.Node, step *workflow.Step) entry {
 		case "fault":
 			e.fault = value.Value
 			s.checkFault(value, step)
+		case "outputs":
+			e.result[name] = s.readOutputs(value, step)
 		default:
 			e.result[name] = s.typed(value, name, zero[name])
 			if words := step.Words(name); words != nil && value.Value != "" {
@@ -119,10 +147,42 @@ func (s *source) readEntry(n *yaml.Node, step *workflow.Step) entry {
 	if e.error != "" && e.fault != "" {
 		s.errorf(n, "an entry has an error or a fault, not both")
 	}
+	if standsForCommand(step) {
+		e.fromCommand(step)
+	}
+	if step.Call != nil && step.Call.Worktree == nil && e.error == "" && e.result["outputs"] == nil {
+		s.errorf(n, "an entry for a call needs outputs or an error; or script the steps inside it")
+	}
 	if word, _, _ := strings.Cut(e.text("answer"), " "); step.Loop != nil && e.error+e.fault == "" {
 		s.known(n, "answer", word, []string{"more", "stop"})
 	}
 	return e
+}
+
+// fromCommand turns the fields of a run step into those of a step that stands for one.
+func (e *entry) fromCommand(step *workflow.Step) {
+	printed := strings.TrimSuffix(cmp.Or(e.text("stdout"), e.text("output")), "\n")
+	if code, _ := e.result["exit_code"].(int); code != 0 {
+		e.error = strings.TrimSuffix(fmt.Sprintf("exit code %d:\n%s", code, cmp.Or(e.text("output"), printed)), ":\n")
+	} else if e.result["stdout"] != nil || e.result["output"] != nil || e.result["exit_code"] != nil {
+		e.result[mainField(step)] = printed
+	}
+	e.result[mainField(step)] = strings.TrimSuffix(e.text(mainField(step)), "\n")
+	if e.text("summary") == "" {
+		delete(e.result, "files")
+	}
+	if e.text("rejection") != "" || e.error+e.fault != "" {
+		e.result["commit"] = ""
+	}
+}
+
+// readOutputs reads the outputs that stand in for a call. Those that are not given have zero values.
+func (s *source) readOutputs(n *yaml.Node, step *workflow.Step) map[string]any {
+	outputs, _ := step.Unrun()["outputs"].(map[string]any)
+	for name, value := range s.fields(n, "outputs", slices.Sorted(maps.Keys(outputs))...) {
+		outputs[name] = s.typed(value, name, outputs[name])
+	}
+	return outputs
 }
 
 func (s *source) checkFault(n *yaml.Node, step *workflow.Step) {

@@ -60,8 +60,7 @@ func (f *file) run(ctx context.Context, c testCase) ([]engine.Event, workflow.Pr
 
 // take gives the step at path its next entry, and checks the text that it came with.
 func (s *stage) take(path, text string) (entry, error) {
-	at := s.trail.at(path)
-	step := s.places[slices.IndexFunc(s.places, func(p place) bool { return p.step.Pos == at.Pos && p.step.Site == at.Site })].step
+	at, step := s.trail.at(path), s.stepAt(path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c, rival := s.cueFor(path)
@@ -83,6 +82,26 @@ func (s *stage) take(path, text string) (entry, error) {
 		}
 	}
 	return entry{}, engine.Abort(errScript)
+}
+
+func (s *stage) stepAt(path string) *workflow.Step {
+	at := s.trail.at(path)
+	return s.places[slices.IndexFunc(s.places, func(p place) bool { return p.step.Pos == at.Pos && p.step.Site == at.Site })].step
+}
+
+// peek gives the entry that take would, and reports whether there is one that fits the step.
+// An entry that does not is meant for a step of the same name in another flow.
+func (s *stage) peek(path string) (entry, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c, _ := s.cueFor(path)
+	if c == nil || len(c.entries) == 0 {
+		return entry{}, false
+	}
+	n, trial := s.taken[turn{c, s.trail.at(path).lane}], source{path: s.path, lines: s.lines}
+	e := trial.readEntry(c.entries[min(n, len(c.entries)-1)], s.stepAt(path))
+	// A call with no worktree may share its name with a step inside it, whose error this would be.
+	return e, len(trial.problems) == 0 && (e.result["outputs"] != nil || len(c.steps) == 1)
 }
 
 // cueFor finds the narrowest key for a path, and another that is as narrow. A case's own beats a default.

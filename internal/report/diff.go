@@ -1,12 +1,46 @@
 package report
 
 import (
+	"context"
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/diffs"
+	"github.com/rkflow/rkflow/internal/runner"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow"
 )
 
-// diff is a turn's patch, by file.
+// input is a part of what a run was asked to do.
+type input struct{ Name, Text string }
+
+func readTask(run *state.Run) (task []input) {
+	names, values := runner.Task(run)
+	for _, name := range names {
+		task = append(task, input{name, workflow.AsText(values[name])})
+	}
+	return task
+}
+
+// change is all that a run has done to one checkout.
+type change struct {
+	Branch string
+	Diff   *diff
+}
+
+func readChanges(run *state.Run) (changes []change) {
+	all, err := runner.Diff(context.Background(), run, 0, false)
+	if err != nil {
+		return []change{{Diff: readDiff(&diffs.Diff{Done: true, Missing: err.Error()})}}
+	}
+	for _, c := range all {
+		d := diffs.Diff{Dir: c.Dir, Done: true}
+		d.Patch, d.Cut = diffs.Shorten(c.Text)
+		changes = append(changes, change{c.Branch, readDiff(&d)})
+	}
+	return changes
+}
+
+// diff is a patch, by file.
 type diff struct {
 	*diffs.Diff
 	Files          []*file

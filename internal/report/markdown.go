@@ -23,6 +23,22 @@ func (r *Report) Markdown(w io.Writer) error {
 		b.WriteString(", " + plural(len(r.Approvals), "approval request"))
 	}
 	b.WriteString(".\n")
+	for _, in := range r.Task {
+		fmt.Fprintf(&b, "\n### %s\n\n%s", code(in.Name), fenced(in.Text))
+	}
+	var changed []string
+	for _, c := range r.Changes {
+		for _, f := range c.Diff.Files {
+			changed = append(changed, fmt.Sprintf("%s (+%d −%d)", code(f.Name), f.Added, f.Removed))
+		}
+	}
+	if most := 19; len(changed) > most+1 {
+		changed = append(changed[:most], fmt.Sprintf("and %d more", len(changed)-most))
+	}
+	list(&b, "The whole change", changed)
+	if r.Branch != "" {
+		fmt.Fprintf(&b, "\nIt is on the branch %s.\n", code(r.Branch))
+	}
 	if r.Error != "" {
 		fmt.Fprintf(&b, "\nIt stopped at %s:\n\n%s", code(cmp.Or(r.Step, r.Flow)), fenced(r.Error))
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/diffs"
-	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/view"
 	"github.com/rkflow/rkflow/state"
@@ -22,6 +21,8 @@ type Report struct {
 	runner.Status
 	Made      time.Time
 	End       time.Time // of the run, or of what is known of it
+	Task      []input   // the inputs that the flow requires
+	Changes   []change
 	Steps     []*step
 	Sections  []*section
 	Approvals []approval
@@ -36,13 +37,14 @@ func Read(run *state.Run) (*Report, error) {
 		return nil, err
 	}
 	if summary, err := run.Summary(); err == nil && status.Ended == nil && summary.Dir != "" {
-		status.Commits = git.Since(summary.Dir, summary.Head)
+		status.Commits = runner.Commits(summary, status.Branch)
 	}
 	var log []state.Entry
 	if _, err := run.ReadLog(0, func(e state.Entry) { log = append(log, e) }); err != nil {
 		return nil, err
 	}
 	r := build(status, log, time.Now())
+	r.Task, r.Changes = readTask(run), readChanges(run)
 	left := outputBudget
 	for _, s := range slices.Backward(r.Steps) {
 		s.Result = view.ResultOf(runner.Whole(run, s.ended))

@@ -34,7 +34,7 @@ func (r *Runner) Edit(flow *workflow.Flow, sources Sources) error {
 	if err != nil {
 		return Misfit{fmt.Errorf("the edit does not fit this run: %w", err)}
 	}
-	cfg := engine.Config{Flow: flow, Inputs: maps.Clone(inputs), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}
+	cfg := engine.Config{Flow: flow, Inputs: maps.Clone(inputs), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ(), Worktree: plan.Worktree.request(summary)}
 	maps.Copy(cfg.Inputs, plan.Inputs) // the old flow is replayed too
 	if cfg.Journal, err = openJournal(r.Run, func() {}); err != nil {
 		return err

@@ -29,6 +29,8 @@ type Plan struct {
 	Adopt   string              `json:"adopt"`            // the socket of adopted panes
 	Approve approve.Policy      `json:"approve,omitzero"`
 	Keep    bool                `json:"keep,omitempty"`
+
+	Worktree *Worktree `json:"worktree,omitempty"` // the whole run is in one
 }
 
 const plans state.Table[Plan] = "plan"
@@ -94,7 +96,9 @@ func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
 		if spec.Name, spec.MCP = a.Name, a.Literal.MCP; spec.Use != "" || spec.Pane != "" || !a.Has("use") {
 			problems = append(problems, spec.CheckMCP())
 		}
-		if spec.Pane != "" && a.Literal.Host == "" {
+		if p.Worktree != nil && a.Literal.Host == "" && (spec.Pane != "" || a.Has("pane") && !overridden) {
+			problems = append(problems, fmt.Errorf("%s runs in a pane of its own, so it cannot work in a worktree; leave --worktree out", a.Name))
+		} else if spec.Pane != "" && a.Literal.Host == "" {
 			if _, err := mux.At(home, p.Adopt).Resolve(spec.Pane); err != nil {
 				problems = append(problems, fmt.Errorf("cannot adopt %s for %s: %w", spec.Pane, a.Name, err))
 			}
@@ -138,6 +142,11 @@ func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runn
 		return nil, err
 	}
 	summary := state.Summary{Flow: flow.Name, Dir: dir, Head: git.Head(dir), Created: time.Now(), Status: state.Running}
+	if p.Worktree != nil {
+		if err := p.Worktree.settle(dir, id, flow, p.Inputs); err != nil {
+			return nil, err
+		}
+	}
 	run, owner, err := home.CreateRun(id, summary, func(tx *state.Tx) {
 		plans.Put(tx, "plan", p)
 		state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "started", Detail: flow.Name})
@@ -145,5 +154,12 @@ func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runn
 	if errors.Is(err, state.ErrRunExists) {
 		err = fmt.Errorf("%w: %s; carry it on with `rkflow resume %[2]s`, or choose another id", err, id)
 	}
-	return &Runner{Run: run, owner: owner, fresh: true}, err
+	if err != nil {
+		return nil, err
+	}
+	if err := claim(run, p.scope(flow, dir)); err != nil {
+		defer owner.Release()
+		return nil, errors.Join(err, deleteRun(run))
+	}
+	return &Runner{Run: run, owner: owner, fresh: true}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
@@ -42,14 +43,23 @@ func Remove(ctx context.Context, run *state.Run, progress func(state.Entry)) err
 		return err
 	}
 	// The run stays with its work: that keeps it listed, and keeps a new run from taking its id and so its worktrees.
+	set := workspace.NewSet(run)
 	for _, tree := range worktreesOf(run) {
-		gone, failed := tree.Remove()
+		gone, failed := set.Remove(ctx, tree)
 		if failed == nil && !gone {
 			failed = fmt.Errorf("%s stays: its worktree %s holds %w; commit it to a branch, or discard it with `git worktree remove --force`", run.ID, tree.Root, ErrUnmerged)
 		}
 		err = errors.Join(err, failed)
 	}
 	if err != nil {
+		return err
+	}
+	return deleteRun(run)
+}
+
+// deleteRun deletes a run's checkpoints, and then its files.
+func deleteRun(run *state.Run) error {
+	if err := workspace.NewSet(run).Store.Delete(context.Background()); err != nil {
 		return err
 	}
 	return run.Delete()
@@ -89,7 +99,7 @@ func worktreesOf(run *state.Run) (trees []git.Worktree) {
 	folders, _ := os.ReadDir(run.Home.Path("worktrees"))
 	for _, folder := range folders {
 		root := run.Home.Path("worktrees", folder.Name())
-		if strings.HasPrefix(folder.Name(), run.ID+"-") && !slices.Contains(claimed, root) {
+		if strings.HasPrefix(folder.Name(), run.ID+"-") && folder.IsDir() && !slices.Contains(claimed, root) {
 			trees = append(trees, git.Worktree{Repo: root, Root: root})
 		}
 	}

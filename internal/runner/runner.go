@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/fleet"
 	"github.com/rkflow/rkflow/state"
@@ -57,7 +58,7 @@ func (r *Runner) Drive(ctx context.Context) error {
 		if !summary.Cancel {
 			return fmt.Errorf("%s holds an agent or command of a run on another machine: resume that one", r.Run.ID)
 		}
-		return r.conclude(engine.Outcome{Status: engine.Cancelled}, Plan{}, &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell}})
+		return r.conclude(engine.Outcome{Status: engine.Cancelled}, Plan{}, &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell}, Workspaces: workspace.NewSet(r.Run)})
 	}
 	cfg, plan, world, err := r.configure(summary)
 	if err != nil {
@@ -124,9 +125,15 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 	}
 	world = &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell, Adopt: plan.Adopt}, Agent: plan.adjust}
 	cfg = engine.Config{Inputs: plan.Inputs, Steps: steps.All(world), Host: world.Host(), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}
-	if cfg.Flow, err = plan.Sources.Flow(); err == nil {
-		cfg.Journal, err = openJournal(r.Run, func() { r.owner.Wake(state.Logged) })
+	if cfg.Flow, err = plan.Sources.Flow(); err != nil {
+		return cfg, plan, nil, err
 	}
+	cfg.Worktree, world.Workspaces = plan.Worktree.request(summary), workspace.NewSet(r.Run)
+	world.Workspaces.Scope = plan.scope(cfg.Flow, summary.Dir)
+	if scope := world.Workspaces.Scope; scope.Anywhere || scope.Detaches {
+		git.UnsetLocalVariables() // or agents and commands would act on the repository of the hook that started the run
+	}
+	cfg.Journal, err = openJournal(r.Run, func() { r.owner.Wake(state.Logged) })
 	return cfg, plan, world, err
 }
 
@@ -141,7 +148,7 @@ func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
 		}
 	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Head: s.Head, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
+		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Head: s.Head, Branch: s.Branch, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
 		if !s.Cancel {
 			state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "resumed"})
 		}
@@ -199,20 +206,19 @@ func (r *Runner) conclude(outcome engine.Outcome, plan Plan, world *steps.World)
 		status = state.Cancelled
 	}
 	if status.Final() {
-		if err := errors.Join(world.Crew.Dismiss(plan.Keep), world.EndGuests(nil), steps.RemoveWorktrees(r.Run)); err != nil {
-			return err
-		}
+		err = errors.Join(world.Crew.Dismiss(plan.Keep), world.EndGuests(nil))
 	} else if !plan.Keep {
-		if err := world.Crew.DismissIfEmpty(); err != nil {
-			return err
-		}
+		err = world.Crew.DismissIfEmpty()
 	}
-	var commits []string
-	if summary.Dir != "" {
-		commits = git.Since(summary.Dir, summary.Head)
+	if err != nil {
+		return err
+	}
+	left, err := r.leaveWork(world.Workspaces, status)
+	if err != nil {
+		return err
 	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		s.Status, s.Ended, s.Pause, s.Commits = status, time.Now(), false, commits
+		s.Status, s.Ended, s.Pause, s.Commits, s.Work = status, time.Now(), false, left.Commits, left.Work
 		s.Outputs, s.Error, s.Step = outcome.Outputs, outcome.Error, outcome.Step
 		if outcome.Exhausted {
 			s.Reason = "exhausted"

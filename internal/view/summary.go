@@ -34,7 +34,21 @@ func Summary(s runner.Status) string {
 	for _, commit := range s.Commits {
 		lines = append(lines, "  commit "+text.Line(commit, 70))
 	}
+	for _, work := range unfinished(s) {
+		lines = append(lines, "  unfinished work: "+text.Line(work, 300))
+	}
+	if s.Branch != "" {
+		lines = append(lines, "  on the branch "+text.Line(s.Branch, 200))
+	}
 	return strings.Join(append(lines, "What happened: rkflow report "+s.Run), "\n")
+}
+
+// unfinished names each commit that holds work which a run has not finished.
+func unfinished(s runner.Status) (lines []string) {
+	for _, work := range s.Work {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("commit %.12s, and the files in %s", work.Commit, work.Dir), ", and the files in "))
+	}
+	return lines
 }
 
 // Inputs lists a flow's inputs.

@@ -46,6 +46,11 @@ func (l *leg) finish(out Outcome) error {
 	if out.Memory = l.Memory; l.memory.Tokens != nil {
 		out.Tokens = *l.memory.Tokens
 	}
+	for _, e := range l.heard {
+		if e.Kind == program.Reply && out.Ending == Replied && stateAfter(l.agent.Last) == program.Idle {
+			out.At = e.Time
+		}
+	}
 	arrived := l.Arrived || l.arrived() && !l.returned || out.Ending == Replied
 	silent := l.agent.Hooked && l.entered && out.Ending != asked && out.Ending != Died && stateAfter(l.agent.Last) != program.Idle
 	if silent {

@@ -54,7 +54,8 @@ type Outcome struct {
 	Text   string `json:"text,omitempty"`   // the reply, or what went wrong
 	Tokens int    `json:"tokens,omitempty"` // the size of the agent's context, if known
 
-	Memory string `json:"memory,omitempty"` // names what the agent knew
+	Memory string    `json:"memory,omitempty"` // names what the agent knew
+	At     time.Time `json:"at,omitzero"`      // when the agent reported its reply, if it did
 
 	Next  string    `json:"next,omitempty"` // the prompt of the next leg
 	Until time.Time `json:"until,omitzero"` // when to send it

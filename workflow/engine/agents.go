@@ -49,7 +49,8 @@ func (w *walk) absolute(base, dir string) string {
 func (w *walk) endAgents(f frame, path string, perItem bool) outcome {
 	var names []string
 	for _, decl := range f.flow.Agents {
-		if f.flow.lent[decl.Name] == nil && (decl.Literal.PerItem || !perItem) {
+		lent := f.flow.lent[decl.Name] != nil
+		if !lent && (decl.Literal.PerItem || !perItem) || lent && f.flow.copies && !perItem {
 			names = append(names, path+"."+decl.Name)
 		}
 	}

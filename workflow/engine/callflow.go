@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/rkflow/rkflow/workflow"
@@ -18,25 +20,33 @@ func (w *walk) callFlow(ctx context.Context, a *attempt) outcome {
 		return failed(a.path, err)
 	}
 
+	if out, stoodIn := w.standIn(a, inputs, request); stoodIn {
+		return out
+	}
+
 	f := a.inner()
 	f.item = ""
 	f.flow = &flowRun{
 		Flow: call.Flow, prefix: f.prefix, dir: a.flow.dir,
 		deny: slices.Concat(policy.Deny, a.flow.deny), lent: map[string]func() (AgentRef, error){},
 	}
-	for theirs, ours := range call.Agents {
-		f.flow.lent[theirs] = func() (AgentRef, error) { return w.agent(a.frame, ours) }
-	}
 	var tree Worktree
 	if request != nil {
 		var out outcome
-		tree, out = hostEffect(ctx, w, path, "open", func(ctx context.Context, address string) (Worktree, error) {
-			return w.Host.OpenWorktree(ctx, address, *request)
-		})
+		tree, out = w.openWorktree(ctx, *request)
 		if a.result["dir"], a.result["branch"] = tree.Dir, tree.Branch; out.failure != nil {
 			return out
 		}
-		f.flow.dir = tree.Dir
+		f.flow.dir, f.flow.copies = tree.Dir, tree.Root != ""
+	}
+	for theirs, ours := range call.Agents {
+		f.flow.lent[theirs] = func() (AgentRef, error) {
+			ref, err := w.agent(a.frame, ours)
+			if err == nil && f.flow.copies {
+				return tree.copyOf(ref, f.prefix+theirs)
+			}
+			return ref, err
+		}
 	}
 	a.result["dir"] = f.flow.dir
 
@@ -53,6 +63,45 @@ func (w *walk) callFlow(ctx context.Context, a *attempt) outcome {
 		out = out.andThen(closed)
 	}
 	return out
+}
+
+func (w *walk) openWorktree(ctx context.Context, request WorktreeRequest) (Worktree, outcome) {
+	return hostEffect(ctx, w, request.Path, "open", func(ctx context.Context, address string) (Worktree, error) {
+		return w.Host.OpenWorktree(ctx, address, request)
+	})
+}
+
+// copyOf gives the instance of a lent agent that works in the worktree. A program cannot be moved once it runs.
+func (t Worktree) copyOf(ref AgentRef, name string) (AgentRef, error) {
+	inside, err := filepath.Rel(t.Origin, ref.Config.Dir)
+	switch {
+	case err != nil || !filepath.IsLocal(inside) || ref.Config.Host != "": // it never worked in the checkout
+	case ref.Config.Pane != "":
+		return ref, fmt.Errorf("%s runs in a pane of its own, so it cannot work in the call's worktree; do not lend it", ref.Role)
+	default:
+		ref.Name, ref.Config.Dir = name, filepath.Join(t.Root, inside)
+	}
+	return ref, nil
+}
+
+// standIn lets the Host take the place of a call, and reports whether it has.
+func (w *walk) standIn(a *attempt, inputs workflow.Inputs, worktree *WorktreeRequest) (outcome, bool) {
+	host, ok := w.Host.(StandIn)
+	if !ok {
+		return outcome{}, false
+	}
+	_ = w.store.flush() // the Host knows the call by its event; an error abandons the walk
+	result, err := host.StandIn(a.path, inputs, worktree)
+	if isAbort(err) {
+		w.abandon(err)
+	}
+	if result != nil {
+		a.result["outputs"], a.result["branch"], a.result["dir"] = result.Outputs, result.Branch, cmp.Or(result.Dir, a.flow.dir)
+	}
+	if err != nil {
+		return failed(a.path, err), true
+	}
+	return outcome{}, result != nil
 }
 
 func (a *attempt) inputs() (workflow.Inputs, error) {

@@ -25,6 +25,9 @@ type Config struct {
 	// flow's expressions read are journalled, and keep their values on resume.
 	Env []string
 
+	// Worktree, if set, is opened first, and the whole flow runs in it. The caller closes it.
+	Worktree *WorktreeRequest
+
 	// SkipDelays starts a retry at once, whatever its delay.
 	SkipDelays bool
 

@@ -16,6 +16,7 @@ type flowRun struct {
 	prefix string // of its steps' paths and its agents' names
 	dir    string
 	lent   map[string]func() (AgentRef, error)
+	copies bool     // it has instances of its own of the agents that it is lent
 	deny   []string // its callers'
 }
 

@@ -46,6 +46,7 @@ type WorktreeRequest struct {
 	Path   string         // the call's path; the same when a failed setup is tried again under a new address
 	Dir    string         // the caller's directory
 	Branch string         // empty: choose one
+	Name   string         // the branch to choose, with a number after it if it is taken; empty: make one up
 	Base   string         // empty: HEAD
 	Setup  workflow.Shell // zero: none
 }
@@ -54,4 +55,21 @@ type WorktreeRequest struct {
 type Worktree struct {
 	Dir    string `json:"dir"`
 	Branch string `json:"branch"`
+
+	// A path under Origin, the top of the caller's checkout, has its match under Root.
+	// Without them, the agents that a call is lent stay where they are.
+	Origin string `json:"origin,omitempty"`
+	Root   string `json:"root,omitempty"`
+}
+
+// StandIn is a Host that can take the place of a whole call, as in a flow's test.
+type StandIn interface {
+	// StandIn gives the call's result, or nil if the called flow is to run. An error beside a result fails the call.
+	StandIn(path string, inputs workflow.Inputs, worktree *WorktreeRequest) (*CallResult, error)
+}
+
+// CallResult is what a call gives.
+type CallResult struct {
+	Worktree
+	Outputs map[string]any
 }

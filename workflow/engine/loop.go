@@ -121,6 +121,8 @@ func findingOf(s *workflow.Step, result map[string]any) finding {
 	switch {
 	case text("verdict") != "":
 		return finding{strings.TrimSuffix(text("verdict")+": "+text("reply"), ": "), true}
+	case text("rejection") != "":
+		return finding{"the commit was rejected: " + text("rejection"), true}
 	case text("error") != "":
 		return finding{text: cmp.Or(s.ID, s.Title) + " failed: " + text("error")}
 	}

@@ -124,7 +124,18 @@ func (w *walk) top(ctx context.Context) (json.RawMessage, outcome) {
 		task:  w.sched.root,
 		stall: workflow.DefaultStall,
 	}
-	outputs, out := w.flow(ctx, f, w.Inputs)
+	var outputs map[string]any
+	var out outcome
+	if w.Worktree != nil {
+		var tree Worktree
+		tree, out = w.openWorktree(ctx, *w.Worktree)
+		f.flow.dir = tree.Dir
+	}
+	if out.failure == nil {
+		outputs, out = w.flow(ctx, f, w.Inputs)
+	} else if out.stopped() && out.failure.Kind != kindCancelled { // by a limit, which is a failure
+		out.failure.Stopped = false
+	}
 	text := []byte{'{'}
 	for i, b := range w.Flow.Outputs {
 		entry, err := workflow.EncodeJSON(map[string]any{b.Name: outputs[b.Name]})

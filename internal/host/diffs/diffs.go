@@ -1,4 +1,4 @@
-// Package diffs records what changed in a repository during each of a run's turns.
+// Package diffs records, for the report, what changed between the checkpoints round each of a run's turns.
 // It works beside the turns, so that no hand-off waits for git, and it never fails one.
 package diffs
 
@@ -33,10 +33,12 @@ type Turn struct {
 type Diff struct {
 	Dir     string        `json:"dir"`
 	Before  *git.Snapshot `json:"before,omitempty"` // lets a resumed turn keep its start
+	After   string        `json:"after,omitempty"`  // a checkpoint
+	Repo    string        `json:"repo,omitempty"`   // has the checkpoints, also once Dir is gone
 	Done    bool          `json:"done,omitempty"`
 	Patch   string        `json:"patch,omitempty"`
 	Cut     bool          `json:"cut,omitempty"`
-	Large   []string      `json:"large,omitempty"`   // changed too, and too big to store
+	Large   []string      `json:"large,omitempty"`   // changed too, and no checkpoint holds it
 	Blurred bool          `json:"blurred,omitempty"` // files were written while a snapshot was due
 	Missing string        `json:"missing,omitempty"` // why there is no patch
 }
@@ -69,15 +71,13 @@ type Recorder struct {
 	pending sync.Map // a channel for each write that is due
 }
 
-// Begin notes the start of an agent's turn in dir, and returns the function that notes its end.
-func (r *Recorder) Begin(t Turn, agent, dir string) (end func()) {
-	top := git.Top(dir)
-	if top == "" {
-		return func() {}
-	}
-	store := filepath.Join(t.Folder, "diffs", fmt.Sprintf("%.6x", sha256.Sum256([]byte(top))))
-	found, _ := r.cameras.LoadOrStore(top, &camera{album: git.Album{Top: top, Store: store}})
-	c, d := found.(*camera), Diff{Dir: top}
+// Begin notes the start of an agent's turn in a checkout, and returns the function that notes its end.
+// Each takes the files as they are, if the caller has just read them, and else reads them itself.
+func (r *Recorder) Begin(t Turn, agent string, checkout *git.Checkout, files *git.Snapshot) (end func(*git.Snapshot)) {
+	// Format 1 kept a run's trees in this store of objects. A turn that began there is resumed from it.
+	objects := filepath.Join(t.Folder, "diffs", fmt.Sprintf("%.6x", sha256.Sum256([]byte(checkout.Top))))
+	found, _ := r.cameras.LoadOrStore(checkout.Top, &camera{checkout: checkout.InBackground(), objects: objects})
+	c, d := found.(*camera), Diff{Dir: checkout.Top, Repo: checkout.Repo}
 
 	var before *shot
 	var begun <-chan struct{}
@@ -85,7 +85,7 @@ func (r *Recorder) Begin(t Turn, agent, dir string) (end func()) {
 		before, d.Blurred = &shot{Snapshot: *earlier.Before}, earlier.Blurred
 		begun = r.beside(func() {})
 	} else {
-		before = c.shoot()
+		before = c.shoot(files)
 		begun = r.beside(func() {
 			if <-before.done; before.err == nil {
 				d.Before, d.Blurred = &before.Snapshot, before.late()
@@ -99,8 +99,8 @@ func (r *Recorder) Begin(t Turn, agent, dir string) (end func()) {
 		case <-time.After(patience):
 		}
 	}
-	return func() {
-		after := c.shoot()
+	return func(files *git.Snapshot) {
+		after := c.shoot(files)
 		r.beside(func() {
 			<-begun
 			<-after.done
@@ -138,8 +138,9 @@ func (r *Recorder) Settle() {
 
 // camera runs one git at a time on a work tree. All who ask while it is busy share the next snapshot.
 type camera struct {
-	busy  sync.Mutex
-	album git.Album
+	busy     sync.Mutex
+	checkout *git.Checkout
+	objects  string
 
 	mu   sync.Mutex
 	next *shot
@@ -154,7 +155,12 @@ type shot struct {
 
 func (s *shot) late() bool { return s.Newest.After(s.asked) }
 
-func (c *camera) shoot() *shot {
+func (c *camera) shoot(files *git.Snapshot) *shot {
+	if files != nil {
+		s := &shot{Snapshot: *files, asked: files.Newest, done: make(chan struct{})}
+		close(s.done)
+		return s
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.next == nil {
@@ -164,7 +170,7 @@ func (c *camera) shoot() *shot {
 			c.mu.Lock()
 			c.next = nil
 			c.mu.Unlock()
-			s.Snapshot, s.err = c.album.Take(ctx)
+			s.Snapshot, s.err = c.checkout.Snapshot(ctx)
 			close(s.done)
 		})
 	}
@@ -183,7 +189,11 @@ func (c *camera) compare(d Diff, before, after *shot) Diff {
 	d.Done, d.Blurred = true, d.Blurred || after.late()
 	err := cmp.Or(before.err, after.err)
 	if err == nil {
-		c.use(func(ctx context.Context) { d.Patch, err = c.album.Patch(ctx, before.Snapshot, after.Snapshot) })
+		patch := git.Diff{From: before.Tree, To: after.Tree}
+		if d.After = after.Commit; before.Commit == "" {
+			patch.Objects = c.objects
+		}
+		c.use(func(ctx context.Context) { d.Patch, err = patch.Text(ctx, d.Repo) })
 	}
 	switch {
 	case err != nil:
@@ -191,10 +201,18 @@ func (c *camera) compare(d Diff, before, after *shot) Diff {
 	case before == after:
 		d.Missing = "the turn was over before git was free to read the files"
 	default:
-		d.Large = before.Large.Changed(after.Large)
+		for _, path := range after.UnstoredSince(before.Snapshot) {
+			d.Large = append(d.Large, string(path))
+		}
 	}
-	if d.Cut = len(d.Patch) > patchLimit; d.Cut {
-		d.Patch = d.Patch[:strings.LastIndexByte(d.Patch[:patchLimit], '\n')+1]
-	}
+	d.Patch, d.Cut = Shorten(d.Patch)
 	return d
+}
+
+// Shorten cuts a patch to a size that a report can show, and reports whether it had to.
+func Shorten(patch string) (string, bool) {
+	if len(patch) <= patchLimit {
+		return patch, false
+	}
+	return patch[:strings.LastIndexByte(patch[:patchLimit], '\n')+1], true
 }

@@ -2,6 +2,7 @@ package diffs
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rkflow/rkflow/internal/host/git"
 )
 
 func sh(t *testing.T, dir, script string) {
@@ -38,16 +41,25 @@ func contents(dir string) map[string]string {
 	return files
 }
 
-func TestADiffHoldsOnlyItsTurnAndLeavesTheRepositoryAlone(t *testing.T) {
+func open(t *testing.T, dir string) *git.Checkout {
+	t.Helper()
+	c, err := (&git.Store{Folder: t.TempDir(), Prefix: "refs/rkflow/r/"}).Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestADiffHoldsOnlyItsTurnAndLeavesTheIndexAlone(t *testing.T) {
 	dir, turn := repository(t), Turn{t.TempDir(), "build", 1}
 	sh(t, dir, `echo old >edited; echo doomed >removed; echo file >swapped; echo ignored >.gitignore; git add -A; echo x >earlier`)
-	own := contents(dir + "/.git")
+	own := contents(dir + "/.git/index")
 	var killed, resumed Recorder
-	killed.Begin(turn, "a", dir)
-	sh(t, dir, `echo new >edited; rm removed swapped; mkdir swapped; echo in >swapped/it; echo x >ignored; git init -q nested; head -c 2000000 /dev/zero >big`)
-	end := resumed.Begin(turn, "a", dir)
+	killed.Begin(turn, "a", open(t, dir), nil)
+	sh(t, dir, `echo new >edited; rm removed swapped; mkdir swapped; echo in >swapped/it; echo x >ignored; git init -q nested; head -c 12000000 /dev/zero >big`)
+	end := resumed.Begin(turn, "a", open(t, dir), nil)
 	sh(t, dir, `echo fresh >'né w'`)
-	end()
+	end(nil)
 	resumed.Settle()
 
 	d := turn.Read()
@@ -56,20 +68,20 @@ func TestADiffHoldsOnlyItsTurnAndLeavesTheRepositoryAlone(t *testing.T) {
 			t.Errorf("no %q in %+v", want, d)
 		}
 	}
-	if strings.Contains(d.Patch, "earlier") || strings.Contains(d.Patch, "ignored") || !slices.Equal(d.Large, []string{"big"}) || d.Blurred {
+	if strings.Contains(d.Patch, "earlier") || strings.Contains(d.Patch, "ignored") || !slices.Equal(d.Large, []string{"big", "nested"}) || d.Blurred {
 		t.Errorf("got %+v", d)
 	}
-	if !maps.Equal(own, contents(dir+"/.git")) {
-		t.Error("the repository's own files changed")
+	if !maps.Equal(own, contents(dir+"/.git/index")) {
+		t.Error("the index has changed")
 	}
 }
 
 func TestALongDiffIsCut(t *testing.T) {
 	dir, turn := repository(t), Turn{t.TempDir(), "build", 1}
 	var r Recorder
-	end := r.Begin(turn, "a", dir)
+	end := r.Begin(turn, "a", open(t, dir), nil)
 	sh(t, dir, `seq 100000 >long`)
-	end()
+	end(nil)
 	r.Settle()
 	if d := turn.Read(); !d.Cut || len(d.Patch) > patchLimit || !strings.HasSuffix(d.Patch, "\n") {
 		t.Errorf("cut: %v, %d bytes", d.Cut, len(d.Patch))
@@ -79,10 +91,10 @@ func TestALongDiffIsCut(t *testing.T) {
 func TestTurnsDoNotWaitForABusyGit(t *testing.T) {
 	dir, folder := repository(t), t.TempDir()
 	var r Recorder
-	r.Begin(Turn{folder, "first", 1}, "a", dir)()
+	r.Begin(Turn{folder, "first", 1}, "a", open(t, dir), nil)(nil)
 	r.Settle()
 	for _, c := range r.cameras.Range {
-		c.(*camera).use(func(context.Context) { r.Begin(Turn{folder, "second", 1}, "a", dir)() })
+		c.(*camera).use(func(context.Context) { r.Begin(Turn{folder, "second", 1}, "a", open(t, dir), nil)(nil) })
 	}
 	r.Settle()
 	if d := (Turn{folder, "second", 1}).Read(); !strings.Contains(d.Missing, "before git was free") {
@@ -91,13 +103,13 @@ func TestTurnsDoNotWaitForABusyGit(t *testing.T) {
 }
 
 func TestNoGitRunsOutsideARepository(t *testing.T) {
-	tools, turn := t.TempDir(), Turn{t.TempDir(), "build", 1}
+	tools := t.TempDir()
 	sh(t, tools, `printf '#!/bin/sh\n: >"$0.ran"\n' >git; chmod +x git`)
 	t.Setenv("PATH", tools)
-	var r Recorder
-	r.Begin(turn, "a", t.TempDir())()
-	r.Settle()
-	if _, err := os.Stat(tools + "/git.ran"); err == nil || turn.Read() != nil {
-		t.Error("something was recorded")
+	if _, err := git.Open(t.Context(), t.TempDir()); !errors.Is(err, git.ErrNoRepository) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := os.Stat(tools + "/git.ran"); err == nil {
+		t.Error("git ran")
 	}
 }

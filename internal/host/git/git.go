@@ -1,90 +1,158 @@
-// Package git runs git for what rkflow itself needs of a repository.
+// Package git is the only code that runs git for rkflow itself. Every call is
+// safe to repeat, and only a commit moves HEAD or writes the user's index.
 package git
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"context"
+	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
-func run(dir string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := exec.Command("git", append([]string{"--no-optional-locks", "-C", dir}, args...)...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
-	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
+// ErrUnknown means that git was killed before it answered. That is never a "no".
+var ErrUnknown = errors.New("git was killed before it answered")
+
+// Error is git's own refusal.
+type Error struct {
+	Command string
+	Code    int
+	Message string
 }
 
-// Fingerprint stands for the files of a work tree that git does not ignore: HEAD,
-// and a digest of each file that differs from it.
-type Fingerprint map[string]string
+func (e *Error) Error() string {
+	return fmt.Sprintf("git %s: exit code %d: %s", e.Command, e.Code, e.Message)
+}
 
-// head is a key that no file has.
-const head = "(the commit at HEAD)"
+// Refused reports whether git ran to its end, and failed.
+func Refused(err error) bool { return errors.As(err, new(*Error)) }
 
-// Take fingerprints the work tree that holds dir. Outside one it is empty.
-func Take(dir string) (Fingerprint, error) {
-	top, err := run(dir, "rev-parse", "--show-toplevel")
-	if err != nil {
-		return Fingerprint{}, nil //nolint:nilerr // there is nothing to compare
+// localVariables tie a process to one repository, as git does to its hooks. They are those of
+// `git rev-parse --local-env-vars`, less the two that carry settings, which git too hands on to a submodule.
+func localVariables() []string {
+	return []string{
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
+		"GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+		"GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 	}
-	status, err := run(top, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-	f := Fingerprint{}
-	f[head], _ = run(top, "rev-parse", "-q", "--verify", "HEAD") // a new repository has none
-	for entry := range strings.SplitSeq(status, "\x00") {
-		if len(entry) > 3 {
-			f[strings.ToValidUTF8(entry[3:], "\uFFFD")] = digest(filepath.Join(top, entry[3:]))
+}
+
+// UnsetLocalVariables makes all that this process starts find its repository by its directory.
+func UnsetLocalVariables() {
+	for _, name := range localVariables() {
+		_ = os.Unsetenv(name) // it fails only for a malformed name
+	}
+}
+
+// request is one call of git.
+type request struct {
+	dir        string
+	args, env  []string
+	stdin      string
+	lock       string // a lock file of rkflow's own, which a git that was killed may have left
+	background bool   // other processes go first
+}
+
+// settings keep the user's hooks and daemons out of rkflow's own calls, and make
+// an object durable before a ref names it.
+func settings() (args []string) {
+	for _, setting := range []string{
+		"hooksPath=" + os.DevNull, "fsmonitor=false", "safecrlf=false", "quotePath=false", "fsync=objects,reference", "fsyncMethod=batch",
+	} {
+		args = append(args, "-c", "core."+setting)
+	}
+	return args
+}
+
+// run gives git's standard output, also beside an error. A git that is killed is started again, twice.
+func (r request) run(ctx context.Context) (out string, err error) {
+	for range 3 {
+		if r.lock != "" {
+			_ = os.Remove(r.lock)
+		}
+		if out, err = r.once(ctx); !errors.Is(err, ErrUnknown) {
+			break
 		}
 	}
-	return f, err
+	return out, err
 }
 
-func digest(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return "deleted"
-	}
-	hash := sha256.New()
-	target, _ := os.Readlink(path)
-	_, _ = fmt.Fprint(hash, info.Mode(), target)
-	if info.Mode().IsRegular() {
-		if file, err := os.Open(path); err == nil {
-			_, _ = io.Copy(hash, file)
-			_ = file.Close()
+func (r request) once(ctx context.Context) (string, error) {
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-C", r.dir}, settings(), r.args)...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(localVariables(), name)
+	}), r.env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(r.stdin), &stdout, &stderr, time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its lock files
+	proc.Detach(cmd)                                                      // from Ctrl-C, and from a terminal that closes
+	err := cmd.Start()
+	if err == nil {
+		if r.background {
+			proc.Yield(cmd.Process.Pid)
 		}
+		err = cmd.Wait()
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case !exited:
+		return "", fmt.Errorf("git %s: %w", r.command(), err)
+	case exit.ExitCode() < 0:
+		return "", fmt.Errorf("git %s: %w (%s)", r.command(), ErrUnknown, exit.String())
+	}
+	return stdout.String(), &Error{r.command(), exit.ExitCode(), strings.TrimSpace(stderr.String())}
 }
 
-// Changed lists the files that differ between two fingerprints.
-func (f Fingerprint) Changed(later Fingerprint) []string {
-	both := maps.Clone(later)
-	maps.Copy(both, f)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool { return f[path] == later[path] })
+func (r request) command() string {
+	args := r.args
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
+}
+
+// run gives git's output less its final newline.
+func run(ctx context.Context, dir string, args ...string) (string, error) {
+	out, err := request{dir: dir, args: args}.run(ctx)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// lookUp is run for a command that exits 1 to say "no".
+func lookUp(ctx context.Context, dir string, args ...string) (out string, found bool, err error) {
+	out, err = run(ctx, dir, args...)
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == 1 {
+		return "", false, nil
+	}
+	return out, err == nil, err
+}
+
+// fields splits the output of a command that was given -z.
+func fields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 // Head gives the commit at HEAD, or "" where there is none.
 func Head(dir string) string {
-	commit, _ := run(dir, "rev-parse", "-q", "--verify", "HEAD")
+	commit, _ := run(context.Background(), dir, "rev-parse", "-q", "--verify", "HEAD")
 	return commit
 }
 
-// Since gives the short name and subject of the last 20 commits that HEAD has and an earlier Head had not, oldest first.
-func Since(dir, earlier string) []string {
-	args := []string{"log", "-20", "--reverse", "--no-show-signature", "--format=%h %s", "HEAD"}
+// Since gives the short name and subject of the last 20 commits that a revision has and an earlier commit had not, oldest first.
+func Since(dir, revision, earlier string) []string {
+	args := []string{"log", "-20", "--reverse", "--no-show-signature", "--format=%h %s", revision}
 	if earlier != "" {
 		args = append(args, "^"+earlier)
 	}
-	out, _ := run(dir, append(args, "--")...)
+	out, _ := run(context.Background(), dir, append(args, "--")...)
 	return strings.FieldsFunc(strings.ToValidUTF8(out, "\uFFFD"), func(r rune) bool { return r == '\n' })
 }

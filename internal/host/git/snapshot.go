@@ -4,152 +4,153 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
-// largeFile is the size above which a changed file is named, and not stored.
-const largeFile = 1 << 20
+// LargeFile is the size above which a new file is named in a snapshot, and not stored.
+const LargeFile = 10 << 20
 
-// Top gives the top of the work tree that holds dir, or "". It starts no process.
-func Top(dir string) string {
-	for dir, _ = filepath.EvalSymlinks(dir); filepath.IsAbs(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		} else if dir == filepath.Dir(dir) {
+// Snapshot is a checkout at one time: a checkpoint of the files that git does not ignore, and what that cannot hold.
+type Snapshot struct {
+	Checkpoint
+	Position
+	Unstored map[Path]Unstored `json:"unstored,omitempty"`
+	Newest   time.Time         `json:"newest"` // when the last of the changed files was written
+}
+
+// Unstored is a change that a checkpoint does not hold.
+type Unstored struct {
+	Kind  UnstoredKind `json:"kind"`
+	Stamp string       `json:"stamp"` // differs once it has changed again
+}
+
+// UnstoredKind says why a change is not stored, in words that can follow its path.
+type UnstoredKind string
+
+// The kinds of change that a checkpoint does not hold.
+const (
+	Large      UnstoredKind = "a very large new file"
+	Unreadable UnstoredKind = "a file that cannot be read"
+	Submodule  UnstoredKind = "a submodule with edits that are not committed in it"
+	Repository UnstoredKind = "a git repository of its own"
+)
+
+// UnstoredSince lists the paths that are unstored in another way than in an earlier snapshot.
+func (s Snapshot) UnstoredSince(earlier Snapshot) []Path {
+	both := map[Path]Unstored{}
+	maps.Copy(both, s.Unstored)
+	maps.Copy(both, earlier.Unstored)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(p Path) bool { return s.Unstored[p] == earlier.Unstored[p] })
+}
+
+// Snapshot reads the files through a private index, and so changes neither HEAD nor the user's index.
+func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
+	var tree string
+	for range 3 { // git gives up on a file that is being written as it reads
+		err = c.withScratch(func(folder string) (err error) {
+			s, tree, err = c.readFiles(ctx, folder)
+			return err
+		})
+		if !Refused(err) {
 			break
 		}
 	}
-	return ""
-}
-
-// Snapshot is a work tree's files at one time, less those that git ignores.
-type Snapshot struct {
-	Tree   string      `json:"tree"`
-	Large  Fingerprint `json:"large,omitempty"` // changed files that Tree does not hold
-	Newest time.Time   `json:"newest"`          // when the last of the changed files was written
-}
-
-// Album takes snapshots of one work tree, one at a time. It writes to an index
-// and a store of objects of its own, and never to the repository's.
-type Album struct {
-	Top, Store string
-
-	index string // the repository's
-	env   []string
-}
-
-func (a *Album) open(ctx context.Context) error {
-	if a.env != nil {
-		return nil
-	}
-	out, err := a.git(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects")
-	if err != nil {
-		return err
-	}
-	index, objects, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
-	a.index, a.env = index, []string{
-		"GIT_INDEX_FILE=" + filepath.Join(a.Store, "index"), "GIT_OBJECT_DIRECTORY=" + a.Store,
-		`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`,
-	}
-	_ = os.Remove(filepath.Join(a.Store, "index.lock")) // of a runner that was killed
-	return os.MkdirAll(a.Store, 0o700)
-}
-
-func (a *Album) git(ctx context.Context, stdin string, args ...string) (string, error) {
-	var stdout, stderr strings.Builder
-	quiet := []string{"-C", a.Top}
-	for _, setting := range []string{"hooksPath=" + os.DevNull, "splitIndex=false", "fsmonitor=false", "fsync=none", "safecrlf=false", "quotePath=false"} {
-		quiet = append(quiet, "-c", "core."+setting)
-	}
-	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
-	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), a.env...), strings.NewReader(stdin), &stderr, time.Second
-	cmd.Stdout = &stdout
-	err := cmd.Start()
 	if err == nil {
-		proc.Yield(cmd.Process.Pid) // a snapshot is taken just as the next prompt is on its way
-		err = cmd.Wait()
+		s.Checkpoint, err = c.Save(ctx, tree, s.Head, nil)
 	}
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
-	}
-	return stdout.String(), nil
-}
-
-// borrowIndex copies the repository's index, which spares git from reading the files that have not changed.
-func (a *Album) borrowIndex() error {
-	own := filepath.Join(a.Store, "index")
-	from, err := os.Open(a.index)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(own)
-	} else if err != nil {
-		return err
-	}
-	defer from.Close()
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
-	data, err := io.ReadAll(from)
-	// By the index's own time git knows which files were written too close to it to be trusted.
-	return errors.Join(err, os.WriteFile(own, data, 0o600), os.Chtimes(own, info.ModTime(), info.ModTime()))
-}
-
-// Take takes a snapshot.
-func (a *Album) Take(ctx context.Context) (s Snapshot, err error) {
-	if err := a.open(ctx); err != nil {
-		return s, err
-	}
-	if err := a.borrowIndex(); err != nil {
-		return s, err
-	}
-	changed, err := a.git(ctx, "", "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-	if err != nil {
-		return s, err
-	}
-	s.Large = Fingerprint{}
-	var gone, written []string
-	for path := range strings.FieldsFuncSeq(changed, func(r rune) bool { return r == 0 }) {
-		switch info, missing := os.Lstat(filepath.Join(a.Top, path)); {
-		case missing != nil || info.IsDir() && Top(filepath.Join(a.Top, path)) == a.Top:
-			gone = append(gone, path+"\x00")
-		case info.IsDir(): // a repository of its own
-		case info.Size() > largeFile:
-			s.Large[strings.ToValidUTF8(path, "\uFFFD")] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-		default:
-			written = append(written, path+"\x00")
-		}
-	}
-	if gone != nil {
-		_, err = a.git(ctx, strings.Join(gone, ""), "update-index", "--force-remove", "-z", "--stdin")
-	}
-	if written != nil && err == nil {
-		_, err = a.git(ctx, strings.Join(written, ""), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	}
-	if err != nil {
-		return s, err
-	}
-	for _, path := range written {
-		if info, err := os.Lstat(filepath.Join(a.Top, path[:len(path)-1])); err == nil && info.ModTime().After(s.Newest) {
-			s.Newest = info.ModTime()
-		}
-	}
-	tree, err := a.git(ctx, "", "write-tree")
-	s.Tree = strings.TrimSpace(tree)
 	return s, err
 }
 
-// Patch gives the difference between two snapshots.
-func (a *Album) Patch(ctx context.Context, from, to Snapshot) (string, error) {
-	if err := a.open(ctx); err != nil || from.Tree == to.Tree {
+// readFiles gives a snapshot that lacks its checkpoint, and the tree for that. The tree is "" if it is HEAD's.
+func (c *Checkout) readFiles(ctx context.Context, folder string) (s Snapshot, tree string, err error) {
+	index, err := c.copyIndex(folder)
+	if err != nil {
+		return s, "", err
+	}
+	out, err := index.git(ctx, "", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=none")
+	if err != nil {
+		return s, "", err
+	}
+	position, entries := parseStatus(out)
+	s = Snapshot{Position: position, Unstored: map[Path]Unstored{}}
+	var gone, written strings.Builder
+	for _, e := range entries {
+		kind, err := c.examine(ctx, e, &s)
+		if err != nil {
+			return s, "", err
+		}
+		if e.deleted || e.added && kind != "" {
+			gone.WriteString(e.path.Name() + "\x00")
+		} else if e.edited && (kind == "" || kind == Submodule) {
+			written.WriteString(e.path.Name() + "\x00")
+		}
+	}
+	if gone.Len() > 0 {
+		_, err = index.git(ctx, gone.String(), "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if written.Len() > 0 && err == nil {
+		_, err = index.git(ctx, written.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	}
+	if len(entries) > 0 && err == nil {
+		tree, err = index.writeTree(ctx)
+	}
+	return s, tree, err
+}
+
+// examine notes in s when a changed path was written, and whether it cannot be stored.
+func (c *Checkout) examine(ctx context.Context, e statusEntry, s *Snapshot) (kind UnstoredKind, err error) {
+	info, missing := os.Lstat(c.file(e.path))
+	if missing != nil || e.deleted {
+		return "", nil //nolint:nilerr // git takes it for a deletion
+	}
+	stamp := fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	switch {
+	case e.dirtySubmodule:
+		kind = Submodule
+		stamp, err = stampOf(ctx, c.file(e.path))
+	case info.IsDir() && !e.submodule:
+		kind, stamp = Repository, "repository"
+	case !e.edited || !info.Mode().IsRegular():
+	case !readable(c.file(e.path)):
+		kind = Unreadable
+	case e.added && info.Size() > LargeFile:
+		var filter string
+		if filter, err = run(ctx, c.Top, "check-attr", "filter", "--", e.path.Name()); !strings.HasSuffix(filter, ": lfs") {
+			kind = Large
+		}
+	}
+	if kind != "" {
+		s.Unstored[e.path] = Unstored{kind, stamp}
+	} else if info.ModTime().After(s.Newest) {
+		s.Newest = info.ModTime()
+	}
+	return kind, err
+}
+
+func readable(path string) bool {
+	file, err := os.Open(path)
+	if err == nil {
+		_ = file.Close()
+	}
+	return !errors.Is(err, fs.ErrPermission)
+}
+
+// stampOf stands for the files of a submodule.
+func stampOf(ctx context.Context, dir string) (stamp string, err error) {
+	inner, err := Open(ctx, dir)
+	if err != nil {
 		return "", err
 	}
-	return a.git(ctx, "", "diff-tree", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv", from.Tree, to.Tree)
+	err = inner.withScratch(func(folder string) error {
+		s, tree, err := inner.readFiles(ctx, folder)
+		stamp = fmt.Sprint(tree, s.Unstored)
+		return err
+	})
+	return stamp, err
 }

@@ -1,13 +1,23 @@
 package git
 
 import (
+	"context"
+	_ "embed" // the script
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rkflow/rkflow/internal/host/job"
 )
+
+//go:embed worktree.sh
+var fillScript string
 
 // Worktree is a work tree of a run's own, on a branch of its own.
 type Worktree struct {
@@ -15,81 +25,162 @@ type Worktree struct {
 	Root   string `json:"root"`
 	Dir    string `json:"dir"` // the place in it that matches the caller's directory
 	Branch string `json:"branch"`
-	Base   string `json:"base"` // a commit
+	Base   string `json:"base"`             // a commit
+	Origin string `json:"origin,omitempty"` // the top of the caller's checkout
 }
 
 // Plan works out a worktree at root for the repository that holds dir. It makes
 // nothing. With exact, a branch that exists is an error; else the name gets a suffix.
-func Plan(dir, root, branch, base string, exact bool) (w Worktree, err error) {
-	out, err := run(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
+func Plan(ctx context.Context, dir, root, branch, base string, exact bool) (w Worktree, err error) {
+	out, err := run(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
 	if err != nil {
 		return w, fmt.Errorf("a worktree needs a git repository: %w", err)
 	}
 	repo, prefix, _ := strings.Cut(out, "\n")
-	w = Worktree{Repo: repo, Root: root, Dir: filepath.Join(root, prefix), Branch: branch}
-	if w.Base, err = run(dir, "rev-parse", "-q", "--verify", "--end-of-options", base+"^{commit}"); err != nil {
+	w = Worktree{Repo: repo, Root: root, Dir: filepath.Join(root, prefix), Branch: branch, Origin: Top(dir)}
+	var found bool
+	if w.Base, found, err = lookUp(ctx, dir, "rev-parse", "-q", "--verify", "--end-of-options", base+"^{commit}"); err != nil {
+		return w, err
+	} else if !found {
 		return w, fmt.Errorf("a worktree starts from a commit, and %q is none", base)
 	}
-	if _, err := run(dir, "check-ref-format", "refs/heads/"+branch); err != nil || strings.HasPrefix(branch, "-") {
+	if _, valid, err := lookUp(ctx, dir, "check-ref-format", "refs/heads/"+branch); err != nil {
+		return w, err
+	} else if !valid || strings.HasPrefix(branch, "-") || branch == "HEAD" {
 		return w, fmt.Errorf("%q cannot name a branch", branch)
 	}
-	for n := 2; w.branchExists(); n++ {
-		if exact {
-			return w, fmt.Errorf("the branch %s exists: delete it, or name another", branch)
+	for n := 2; ; n++ {
+		// A branch also cannot have the name of a folder of branches.
+		taken, err := run(ctx, dir, "for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads/"+w.Branch)
+		if taken == "" || err != nil {
+			return w, err
+		} else if exact {
+			return w, fmt.Errorf("the branch %s exists: delete it, or name another", taken)
 		}
 		w.Branch = fmt.Sprintf("%s-%d", branch, n)
 	}
-	return w, nil
 }
 
-func (w Worktree) branchExists() bool {
-	_, err := run(w.Repo, "rev-parse", "-q", "--verify", "refs/heads/"+w.Branch)
-	return err == nil
+// LockWorktrees waits for the right to change a repository's list of worktrees. Two
+// changes at once can trip over each other's half-made files. Nothing slow is done under it.
+func LockWorktrees(ctx context.Context, repo string) (unlock func(), err error) {
+	if _, err := os.Stat(repo); err != nil {
+		return nil, err
+	}
+	return Lock(ctx, filepath.Join(repo, "rkflow", "worktrees.lock"))
 }
 
-// locked runs a change to the repository's worktrees. Two at once can trip over each other's half-made files.
-func (w Worktree) locked(change func() error) error {
+// Lock waits for a lock file, which dies with its process.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path, flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Register makes the worktree's branch and its empty folder, over whatever an earlier
+// try has left of them. The caller holds LockWorktrees.
+func (w Worktree) Register(ctx context.Context) (err error) {
 	if err := os.MkdirAll(filepath.Dir(w.Root), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(filepath.Dir(w.Root), ".lock"))
-	if err := lock.Lock(); err != nil {
+	from := w.Origin // whose sparse checkout the worktree takes over
+	if Top(from) != from || from == "" {
+		from = w.Repo
+	}
+	for range 5 { // the git of a runner that was killed may still be at it
+		_ = os.RemoveAll(w.Root)
+		_, _ = run(ctx, w.Repo, "worktree", "remove", "--force", "--force", w.Root)
+		args := []string{"worktree", "add", "-q", "--no-checkout", "-b", w.Branch, w.Root, w.Base}
+		if _, exists, _ := lookUp(ctx, w.Repo, "rev-parse", "-q", "--verify", "refs/heads/"+w.Branch); exists {
+			args = []string{"worktree", "add", "-q", "--no-checkout", w.Root, w.Branch}
+		}
+		if _, err = run(ctx, from, args...); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// HookFailed is the exit code of Fill's command when only the post-checkout hook has failed.
+const HookFailed = 75
+
+// Fill gives the command that checks out a registered worktree and its submodules, and runs
+// the post-checkout hook. It can be run again.
+func (w Worktree) Fill() job.Command {
+	return job.Command{Script: fillScript, Dir: w.Root, Env: []string{"RKFLOW_ORIGIN=" + w.Origin, "RKFLOW_ROOT=" + w.Root}}
+}
+
+// Make registers the worktree and checks it out, all in this process.
+func (w Worktree) Make(ctx context.Context) error {
+	unlock, err := LockWorktrees(ctx, w.Repo)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = lock.Unlock() }()
-	return change()
-}
-
-// Make makes a worktree that nothing has worked in yet, over whatever an
-// earlier try that was cut short has left of it.
-func (w Worktree) Make() error {
-	return w.locked(func() (err error) {
-		// The git of a runner that was killed may still be at it.
-		for range 5 {
-			_, _ = run(w.Repo, "worktree", "remove", "--force", "--force", w.Root)
-			_ = os.RemoveAll(w.Root)
-			args := []string{"worktree", "add", "-q", "-b", w.Branch, w.Root, w.Base}
-			if w.branchExists() {
-				args = []string{"worktree", "add", "-q", w.Root, w.Branch}
-			}
-			if _, err = run(w.Repo, args...); err == nil {
-				return os.MkdirAll(w.Dir, 0o777)
-			}
-		}
+	err = w.Register(ctx)
+	if unlock(); err == nil {
+		_, err = run(ctx, w.Root, "reset", "-q", "--hard", "--no-recurse-submodules")
+	}
+	if err != nil {
 		return err
-	})
+	}
+	return os.MkdirAll(w.Dir, 0o777)
 }
 
-// Remove removes the worktree if it holds no uncommitted work, and reports whether it is gone. The branch stays.
-func (w Worktree) Remove() (gone bool, err error) {
-	err = w.locked(func() error {
-		// Commits on a detached HEAD would be lost with it, and so would new files that a setting hides.
-		if refs, err := run(w.Root, "for-each-ref", "--count=1", "--contains", "HEAD"); err != nil || refs != "" {
-			_, _ = run(w.Repo, "-c", "status.showUntrackedFiles=normal", "worktree", "remove", w.Root)
+// trash is where a worktree's folder goes while it is removed, so that a removal cut short is never taken for edits.
+func (w Worktree) trash() string { return w.Root + ".removed" }
+
+// Delete removes the worktree with all that is in it, or finishes doing so. The branch stays.
+func (w Worktree) Delete(ctx context.Context) error {
+	if _, err := os.Lstat(w.Root); err == nil {
+		if err := errors.Join(removeAll(w.trash()), os.Rename(w.Root, w.trash())); err != nil {
+			return err
 		}
-		_, err := os.Stat(w.Root)
-		gone = os.IsNotExist(err)
+	}
+	if unlock, err := LockWorktrees(ctx, w.Repo); err == nil {
+		_, err = run(ctx, w.Repo, "worktree", "remove", "--force", "--force", w.Root)
+		if unlock(); err != nil && !Refused(err) { // it refuses one that it has forgotten already
+			return err
+		}
+	} else if !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return removeAll(w.trash())
+}
+
+// removeAll also removes folders that are read-only, as Go's module cache is.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, d os.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
 		return nil
 	})
-	return gone, err
+	return os.RemoveAll(dir)
+}
+
+// Pinned reports whether removing a linked checkout would lose more than its files:
+// a person has locked it, or it has commits that no branch or published submodule has.
+func (c *Checkout) Pinned(ctx context.Context, base string) (bool, error) {
+	if _, err := os.Stat(filepath.Join(c.GitDir, "locked")); err == nil {
+		return true, nil
+	}
+	refs, err := run(ctx, c.Top, "for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads", "refs/tags", "refs/remotes")
+	if refs == "" || err != nil || base == "" {
+		return refs == "", err
+	}
+	changes, err := c.Changes(ctx, base, "HEAD")
+	for _, change := range slices.DeleteFunc(changes, func(c Change) bool { return !c.New.IsSubmodule() }) {
+		if published, err := c.Published(ctx, change.Path, change.New.ID); !published || err != nil {
+			return true, err
+		}
+	}
+	return false, err
 }

@@ -135,6 +135,14 @@ func (j Job) Result() (r Result, ended bool, err error) {
 	return r, true, errors.Join(err, json.Unmarshal(data, &r))
 }
 
+// Ended gives when the command ended, or zero.
+func (j Job) Ended() time.Time {
+	if info, err := os.Stat(j.path("result")); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
 // Printed gives when the command last printed anything, or else when it started.
 func (j Job) Printed() time.Time {
 	if info, err := os.Stat(j.OutputFile()); err == nil {

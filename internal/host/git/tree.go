@@ -1,0 +1,225 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const noMode, submoduleMode = "000000", "160000"
+
+// Entry is a file as a tree holds it. The zero value is no file.
+type Entry struct {
+	Mode string `json:"mode,omitempty"`
+	ID   string `json:"id,omitempty"`
+}
+
+// Exists reports whether there is a file.
+func (e Entry) Exists() bool { return e.Mode != "" }
+
+// IsSubmodule reports whether the entry is the commit of a submodule.
+func (e Entry) IsSubmodule() bool { return e.Mode == submoduleMode }
+
+func (e Entry) regular() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// Change is how a path differs between two trees.
+type Change struct {
+	Path     Path
+	Old, New Entry
+}
+
+// Edits gives the entries that some paths are to have.
+type Edits map[Path]Entry
+
+// inOrder lists deletions first, since a folder may take the place of a file.
+func (e Edits) inOrder() []Path {
+	return slices.SortedFunc(maps.Keys(e), func(a, b Path) int { return cmp.Or(len(e[a].Mode)-len(e[b].Mode), cmp.Compare(a, b)) })
+}
+
+func rawDiff(command string) []string {
+	return []string{command, "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"}
+}
+
+// parseChanges reads pairs of ":OLDMODE NEWMODE OLDID NEWID STATUS" and a path.
+func parseChanges(out string) (changes []Change) {
+	entry := func(mode, id string) Entry {
+		if mode == noMode {
+			return Entry{}
+		}
+		return Entry{mode, id}
+	}
+	for pair := range slices.Chunk(fields(out), 2) {
+		words := strings.Fields(pair[0][1:])
+		changes = append(changes, Change{PathOf(pair[1]), entry(words[0], words[2]), entry(words[1], words[3])})
+	}
+	return changes
+}
+
+// Changes lists the paths that differ between two commits or trees. "" is the empty tree.
+func (c *Checkout) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	out, err := c.request(append(rawDiff("diff-tree"), c.OrEmpty(from), c.OrEmpty(to), "--")...).run(ctx)
+	return parseChanges(out), err
+}
+
+// Diff is a request for the text of a difference.
+type Diff struct {
+	From, To string
+	Summary  bool   // a line for each file, for at most 100, in place of the patch
+	Objects  string // a further store of objects to read
+}
+
+// Text gives the difference. dir is any directory of the repository, also its .git.
+func (d Diff) Text(ctx context.Context, dir string) (string, error) {
+	if d.From == d.To {
+		return "", nil
+	}
+	r := request{dir: dir, args: []string{"diff-tree", "-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}}
+	if d.Summary {
+		r.args = append(r.args, "--stat=200,160,100", "--stat-graph-width=20")
+	} else {
+		r.args = append(r.args, "-p")
+	}
+	if r.args = append(r.args, d.From, d.To, "--"); d.Objects != "" {
+		r.env = []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quote(d.Objects)}
+	}
+	return r.run(ctx)
+}
+
+// Checkpoint is a commit that is on no branch. Its parent is the HEAD that its files were based on.
+type Checkpoint struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+}
+
+// Save makes a checkpoint of a tree with some edits. With no tree it takes the parent's.
+// It needs no index, so its time does not grow with the repository.
+func (c *Checkout) Save(ctx context.Context, tree, parent string, edits Edits) (Checkpoint, error) {
+	if known, ok := c.saved.Load([2]string{tree, parent}); ok && len(edits) == 0 {
+		return known.(Checkpoint), nil
+	}
+	ref := "refs/rkflow/unkept"
+	if c.store != nil {
+		ref = c.store.Prefix + strings.ToLower(rand.Text()[:10]) // a new name cannot meet the lock of a git that was killed
+	}
+	const message = "rkflow checkpoint"
+	var b strings.Builder
+	fmt.Fprintf(&b, "commit %s\nmark :1\ncommitter rkflow <> %d +0000\ndata %d\n%s\n", ref, time.Now().Unix(), len(message), message)
+	if parent != "" {
+		fmt.Fprintf(&b, "from %s\n", parent)
+	}
+	if tree == c.emptyTree {
+		b.WriteString("deleteall\n")
+	} else if tree != "" {
+		fmt.Fprintf(&b, "M 040000 %s \"\"\n", tree)
+	}
+	for _, path := range edits.inOrder() {
+		if e := edits[path]; e.Exists() {
+			fmt.Fprintf(&b, "M %s %s %s\n", e.Mode, e.ID, quote(path.Name()))
+		} else {
+			fmt.Fprintf(&b, "D %s\n", quote(path.Name()))
+		}
+	}
+	b.WriteString("\nget-mark :1\nls :1 \"\"\n")
+	if c.store == nil {
+		fmt.Fprintf(&b, "reset %s\n\n", ref)
+	}
+	r := c.request("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
+	r.stdin = b.String() + "done\n"
+	out, err := r.run(ctx)
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	words := strings.Fields(out) // COMMIT 040000 tree TREE
+	if len(words) < 4 {
+		return Checkpoint{}, fmt.Errorf("git fast-import named no commit: %q", out)
+	}
+	made := Checkpoint{words[0], words[3]}
+	if c.saved.Store([2]string{made.Tree, parent}, made); len(edits) == 0 {
+		c.saved.Store([2]string{tree, parent}, made)
+	}
+	return made, nil
+}
+
+// Tree gives a commit's tree.
+func (c *Checkout) Tree(ctx context.Context, commit string) (string, error) {
+	return run(ctx, c.Top, "rev-parse", "--verify", c.OrEmpty(commit)+"^{tree}")
+}
+
+// Merge makes a change to a file that differs from the one that the change was made to.
+// It reports false if both have changed the same lines, or are not text.
+func (c *Checkout) Merge(ctx context.Context, ours Entry, change Change) (merged Entry, clean bool, err error) {
+	if !ours.regular() || !change.Old.regular() || !change.New.regular() {
+		return ours, false, nil
+	}
+	merged = ours
+	if change.Old.Mode != change.New.Mode {
+		merged.Mode = change.New.Mode
+	}
+	err = c.withScratch(func(folder string) error {
+		var files []string
+		for i, e := range []Entry{ours, change.Old, change.New} {
+			files = append(files, filepath.Join(folder, strconv.Itoa(i)))
+			content, err := c.request("cat-file", "blob", e.ID).run(ctx)
+			if err := errors.Join(err, os.WriteFile(files[i], []byte(content), 0o600)); err != nil {
+				return err
+			}
+		}
+		content, err := c.request(append([]string{"merge-file", "-p", "-q"}, files...)...).run(ctx)
+		if clean = err == nil; Refused(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		r := c.request("hash-object", "-w", "--no-filters", "--stdin")
+		r.stdin = content
+		id, err := r.run(ctx)
+		merged.ID = strings.TrimSpace(id)
+		return err
+	})
+	if !clean {
+		merged = ours
+	}
+	return merged, clean, err
+}
+
+// Add stores a file that a snapshot has left unstored.
+func (c *Checkout) Add(ctx context.Context, p Path) (Entry, error) {
+	info, err := os.Stat(c.file(p))
+	if err != nil {
+		return Entry{}, err
+	}
+	e := Entry{Mode: "100644"}
+	if info.Mode()&0o100 != 0 {
+		e.Mode = "100755"
+	}
+	e.ID, err = run(ctx, c.Top, "hash-object", "-w", "--", p.Name())
+	return e, err
+}
+
+// Sizes gives the size in bytes of each of some blobs.
+func (c *Checkout) Sizes(ctx context.Context, ids []string) (map[string]int64, error) {
+	sizes := map[string]int64{}
+	if len(ids) == 0 {
+		return sizes, nil
+	}
+	r := c.request("cat-file", "--batch-check=%(objectname) %(objectsize)")
+	r.stdin = strings.Join(ids, "\n") + "\n"
+	out, err := r.run(ctx)
+	for line := range strings.Lines(out) {
+		id, size, _ := strings.Cut(strings.TrimSpace(line), " ")
+		sizes[id], _ = strconv.ParseInt(size, 10, 64) // a submodule's commit is "missing"
+	}
+	return sizes, err
+}

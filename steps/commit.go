@@ -1,0 +1,280 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/workspace"
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+type commitOptions struct {
+	Task     string         `flow:"commit,required" doc:"What the work is for. A short first line is the subject; a long text moves to the body"`
+	Replies  []string       `flow:"replies" doc:"Agents' replies; the last that ends in a line SUBJECT: TEXT gives the subject"`
+	Message  string         `flow:"message" doc:"The whole message, to be taken as it is"`
+	Of       string         `flow:"of" doc:"The checkpoint to commit; by default the work so far"`
+	Since    string         `flow:"since" doc:"An earlier checkpoint; the step fails if nothing has changed since then"`
+	Test     workflow.Shell `flow:"test" doc:"A command that has to pass again if a hook rewrites files, or HEAD has moved"`
+	Rejected string         `flow:"rejected,enum=fail|continue" doc:"What happens if a hook or that command rejects the work; default fail"`
+}
+
+type commitResult struct {
+	Commit    string `json:"commit" doc:"The commit's short name; empty if it was rejected"`
+	Rejection string `json:"rejection" doc:"Why it was rejected, with the end of what was printed"`
+}
+
+// maxTries bounds how often a commit is tried while hooks go on rewriting files, or HEAD goes on moving.
+const maxTries = 5
+
+func (w *World) commit() engine.Step {
+	return engine.Define("commit", "Commits the run's work and nothing else, through git's hooks, on the branch where it began.",
+		func(ctx context.Context, c *engine.Call, o commitOptions) (result commitResult, err error) {
+			message := o.Message
+			if strings.TrimSpace(message) == "" {
+				message, o.Message = workspace.Message(o.Task, o.Replies), ""
+			}
+			if w.Double != nil {
+				result, err = effect[commitResult](ctx, w, c, Request{Kind: "commit", Text: message}, nil)
+			} else if strings.TrimSpace(message) == "" {
+				err = errors.New("the commit's message is empty")
+			} else {
+				result, err = committer{w, c, o, message}.run(ctx)
+			}
+			if err == nil && result.Rejection != "" && o.Rejected != "continue" {
+				err = errors.New(result.Rejection)
+			}
+			return result, err
+		})
+}
+
+// committer is one attempt of a commit step. Each of its methods is an effect.
+type committer struct {
+	*World
+	call *engine.Call
+	commitOptions
+	message string
+}
+
+// inWorkspace is an effect in the step's workspace.
+func inWorkspace[T any](ctx context.Context, c committer, do func(context.Context, *workspace.Workspace, site) (T, error)) (T, error) {
+	return effect(ctx, c.World, c.call, Request{Kind: "commit"}, func(ctx context.Context, at site) (none T, _ error) {
+		space, err := c.workspaces().Open(context.WithoutCancel(ctx), c.call.Dir())
+		if err != nil {
+			return none, err
+		}
+		return do(ctx, space, at)
+	})
+}
+
+func (c committer) run(ctx context.Context) (commitResult, error) {
+	// Commits side by side take turns, as steps do with an agent. No agent has such a name.
+	release, err := c.call.Use(ctx, engine.AgentRef{Name: "commit in " + c.call.Dir()})
+	if err != nil {
+		return commitResult{}, err
+	}
+	defer release()
+	last := commitTry{Next: c.Of}
+	for range maxTries {
+		plan, err := c.plan(ctx, last)
+		if err != nil {
+			return commitResult{}, err
+		}
+		if !plan.Made && (plan.Rebased || last.Rewritten) {
+			if rejection, err := c.test(ctx); rejection != "" || err != nil {
+				return commitResult{Rejection: rejection}, err
+			}
+		}
+		if last, err = c.try(ctx, plan); err != nil {
+			return commitResult{}, err
+		}
+		if last.Commit != "" && last.Rewritten { // by a hook that has amended the commit
+			if rejection, err := c.test(ctx); rejection != "" || err != nil {
+				return commitResult{Rejection: rejection}, err
+			}
+		}
+		if last.Commit != "" || last.Next == "" {
+			return commitResult{last.Commit, last.Rejection}, nil
+		}
+	}
+	return commitResult{Rejection: cmp.Or(last.Rejection, fmt.Sprintf("The commit was tried %d times, and each time git was killed or HEAD had moved.", maxTries))}, nil
+}
+
+func (c committer) plan(ctx context.Context, last commitTry) (workspace.Plan, error) {
+	return inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (plan workspace.Plan, err error) {
+		of, since := last.Next, c.Since
+		for _, name := range []*string{&of, &since} {
+			if *name != "" && err == nil {
+				*name, err = space.Resolve(ctx, *name)
+			}
+		}
+		if err == nil {
+			err = space.Claim(ctx)
+		}
+		if err == nil {
+			plan, err = space.Plan(ctx, at.desk, of, since)
+		}
+		plan.Folder = c.Crew.Run.Path("commits", fmt.Sprintf("%.8x", sha256.Sum256([]byte(at.Address))))
+		plan.SkipPreCommit = last.Passed && !plan.Rebased
+		return plan, err
+	})
+}
+
+// test runs the step's test command, and says why the work is rejected if that fails.
+func (c committer) test(ctx context.Context) (rejection string, _ error) {
+	if c.Test.Script == "" {
+		return "", nil
+	}
+	span, err := c.beginSpan(ctx, c.call, workspace.Tests)
+	if err != nil {
+		return "", err
+	}
+	result, err := effect(ctx, c.World, c.call, Request{Kind: "run"}, func(ctx context.Context, at site) (runResult, error) {
+		command := detached{Script: c.Test.Script, Dir: c.call.Dir()}
+		return errand{desk: at.desk, command: command, shown: c.Test.Display, stall: c.call.Stall()}.run(ctx)
+	})
+	if _, err = span.end(ctx, result.ended(), err); err == nil && result.ExitCode != 0 {
+		rejection = "The tests fail once git's hooks have rewritten the files, or with the commits that the branch has gained:\n\n" + lastPrinted(result)
+	}
+	return rejection, err
+}
+
+// commitTry is how one try at a commit came out.
+type commitTry struct {
+	Commit    string `json:"commit,omitempty"`
+	Next      string `json:"next,omitempty"`      // the checkpoint to try now; with none, the rejection stands
+	Rewritten bool   `json:"rewritten,omitempty"` // a hook has changed what is, or is to be, committed
+	Passed    bool   `json:"passed,omitempty"`    // the pre-commit hook has accepted Next
+	Rejection string `json:"rejection,omitempty"`
+}
+
+func (c committer) try(ctx context.Context, plan workspace.Plan) (commitTry, error) {
+	if plan.Made {
+		return inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (commitTry, error) {
+			return c.committed(ctx, space, at, plan, plan.Head)
+		})
+	}
+	files, err := inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (string, error) {
+		err := c.outwaitIndexLock(ctx, space, at, func() error {
+			if _, err := os.Lstat(space.IndexLock()); err == nil {
+				return git.ErrIndexLocked
+			}
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+		return space.Prepare(ctx, plan, c.message)
+	})
+	if err != nil {
+		return commitTry{}, err
+	}
+	defer func() {
+		if !errors.Is(err, engine.ErrAbandoned) {
+			_ = os.RemoveAll(plan.Folder) // the run's removal takes what is left
+		}
+	}()
+	try, err := inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (commitTry, error) {
+		command := detached(space.Command(plan.Commit))
+		result, err := errand{desk: at.desk, command: command, shown: "git commit", repeatable: true, stall: c.call.Stall()}.run(ctx)
+		if isFault(err) {
+			return commitTry{}, err
+		}
+		// Also a command that was stopped may have made its commit.
+		progress, unreadable := space.Progress(context.WithoutCancel(ctx), plan.Commit)
+		if progress.Made == "" && progress.Gate && result.ExitCode == 0 && err == nil {
+			progress.Made = git.Head(space.Top)
+		}
+		if progress.Made != "" {
+			return c.committed(ctx, space, at, plan, progress.Made)
+		} else if err := cmp.Or(err, unreadable); err != nil {
+			return commitTry{}, err
+		}
+		return c.refused(ctx, space, plan, files, progress, result)
+	})
+	return try, err
+}
+
+// committed sees to a commit that has been made.
+func (c committer) committed(ctx context.Context, space *workspace.Workspace, at site, plan workspace.Plan, commit string) (try commitTry, err error) {
+	steady := context.WithoutCancel(ctx)
+	if err := c.outwaitIndexLock(ctx, space, at, func() error { return space.Committed(steady, plan, commit) }); err != nil {
+		return try, fmt.Errorf("the commit %.12s is made, but the index is not up to date with it: %w", commit, err)
+	}
+	tree, err := space.Tree(steady, commit)
+	if err == nil {
+		try.Commit, err = space.Short(steady, commit)
+	}
+	try.Rewritten = tree != plan.Tree
+	return try, err
+}
+
+// refused works out why a commit was not made. git exits 1 if a hook or its editor fails, and 128 for a fault of its own.
+func (c committer) refused(ctx context.Context, space *workspace.Workspace, plan workspace.Plan, files string, progress git.Progress, result runResult) (commitTry, error) {
+	switch code := result.ExitCode; {
+	case code == git.HeadMoved || code > 128:
+		return commitTry{Next: plan.Checkpoint, Passed: plan.SkipPreCommit}, nil
+	case code != 1:
+		return commitTry{}, fmt.Errorf("git commit failed with %w", result.err())
+	case progress.Gate && c.Message != "":
+		return commitTry{}, fmt.Errorf("a git hook rejected the message that was given:\n%s", lastPrinted(result))
+	case progress.Gate:
+		return commitTry{Rejection: "A git hook rejected the commit's message:\n\n" + lastPrinted(result)}, nil
+	}
+	next, err := space.Rewritten(ctx, plan, files, progress.StagedTree, result.ended())
+	try := commitTry{Rewritten: next.Tree != plan.Tree, Passed: progress.PreCommit, Rejection: "A git hook rejected the commit:\n\n" + lastPrinted(result)}
+	if try.Rewritten || try.Passed {
+		try.Next = next.Commit
+	}
+	return try, err
+}
+
+// lastPrinted gives the end of a command's output, in a size that suits a prompt.
+func lastPrinted(r runResult) string {
+	return cmp.Or(mux.LastLines(strings.ToValidUTF8(r.Output[max(0, len(r.Output)-20_000):], ""), 100), "(it printed nothing)")
+}
+
+// outwaitIndexLock calls do until it no longer finds the index locked. Only its owner may remove the lock.
+func (c committer) outwaitIndexLock(ctx context.Context, space *workspace.Workspace, at site, do func() error) error {
+	const key = "index.lock"
+	for patient := time.Now(); ; {
+		err := do()
+		if !errors.Is(err, git.ErrIndexLocked) {
+			return errors.Join(err, at.desk.Clear())
+		}
+		known, err := at.desk.Knows(key)
+		var answer *state.Answer
+		switch {
+		case err != nil:
+		case known || time.Since(patient) >= c.call.Stall():
+			answer, err = at.desk.Ask(key, state.Question{
+				Kind: state.Stalled, Choices: []string{"wait", "stop"},
+				Text: fmt.Sprintf("%s has been there for %s. If no git is running, remove it. Wait on, or stop and fail the step?", space.IndexLock(), c.call.Stall()),
+			})
+		default:
+			err = at.desk.Explain("waiting for another program to give up " + space.IndexLock())
+		}
+		if answer != nil && answer.Text == "stop" {
+			return git.ErrIndexLocked
+		} else if answer != nil {
+			patient, err = time.Now(), at.desk.Forget(key)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(context.Cause(ctx), at.desk.Clear())
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
