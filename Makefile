@@ -120,7 +120,7 @@ bench: needs build
 
 KILLS ?= 10000
 soak: needs test-bin
-	$(GO_TEST) -tags faults -run Soak -v -parallel 6 -timeout 2h ./internal/e2e -args -kills $(KILLS)
+	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/e2e -args -kills $(KILLS) -stride 1
 
 GORELEASER ?= goreleaser
 

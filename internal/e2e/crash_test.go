@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -29,7 +30,9 @@ func (r rig) crashAt(n int, args []string) testrig.Result {
 	return r.Exec(cmd)
 }
 
-// atEveryPoint makes a run for each crash point of a flow, which stops there and is resumed.
+var stride = flag.Int("stride", 9, "crash at every Nth point of a flow; make soak gives 1")
+
+// atEveryPoint makes a run for each crash point of a flow that -stride picks, which stops there and is resumed.
 // setUp gives the command that starts the run, and the check of its end.
 func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, check func(testrig.Result))) {
 	const lanes = 4
@@ -37,7 +40,7 @@ func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, ch
 	for lane := range lanes {
 		t.Run(fmt.Sprint("lane", lane), func(t *testing.T) {
 			t.Parallel()
-			for n, crashed := lane+1, true; crashed && !t.Failed(); n += lanes {
+			for n, crashed := lane**stride+1, true; crashed && !t.Failed(); n += lanes * *stride {
 				t.Run(fmt.Sprint(n), func(t *testing.T) {
 					r := rig{testrig.New(t), t}
 					start, check := setUp(r)

@@ -52,6 +52,9 @@ steps:
     concurrency: 2
     steps:
       - {id: sub, call: sub.yaml, with: {n: "${{ item }}"}, agents: {a: plain}, worktree: "${{ item == 1 }}"}
+  - run: echo work >>SEEN; echo work >work.txt
+  - {id: work, checkpoint: true}
+  - {commit: Work, of: "${{ steps.work.commit }}"}
   - {human: Go on, choices: [yes], default: yes, timeout: 10ms}
   - {fail: on purpose, check: false, retry: 1}
   - sleep: 10ms
@@ -127,6 +130,7 @@ func (s soak) run() {
 	// A program with only its hooks to speak by cannot outlive their loss, so its hooks are spared.
 	plain := s.Agent("plain", scripted.Script{Default: scripted.Turn{Reply: "<{{prompt}}>"},
 		Turns: []scripted.Turn{{When: "judge 1", Reply: "VERDICT: no"}, {When: "judge 2", Reply: "VERDICT: yes"}}})
+	s.hook("post-commit", "echo ran >>"+s.Root+"/posts")
 	s.Write(s.Root+"/sub.yaml", strings.ReplaceAll(soakCallee, "SEEN", s.seen))
 	s.flow(fmt.Sprintf("agents: {claude: {%s}, plain: {%s}, shell: {use: shell}}", declare(claude, scripted.Claude), declare(plain, scripted.Custom)) +
 		strings.ReplaceAll(soakFlow, "SEEN", s.seen))
@@ -162,8 +166,11 @@ func (s soak) run() {
 	slices.Sort(heads)
 	equal(t, "the other's prompts", heads, []string{"item1", "item2", "item3", "judge1", "judge2"})
 	equal(t, "its stray keys", plain.Log().Texts(scripted.Stray), nil)
-	equal(t, "launches", len(claude.Log().Of(scripted.Started))+len(plain.Log().Of(scripted.Started)), 2)
-	equal(t, "the commands", slices.Sorted(strings.FieldsSeq(s.Read(s.seen))), []string{"finally", "item1", "item2", "item3", "run1", "run2", "shell"})
+	equal(t, "launches, with the one in the worktree", len(claude.Log().Of(scripted.Started))+len(plain.Log().Of(scripted.Started)), 3)
+	equal(t, "the commands", slices.Sorted(strings.FieldsSeq(s.Read(s.seen))), []string{"finally", "item1", "item2", "item3", "run1", "run2", "shell", "work"})
+	s.committed("HEAD", "work.txt")
+	equal(t, "commits, and the status", s.commits("HEAD")+s.Git("status", "--short"), "2")
+	equal(t, "the post-commit hook's runs", s.Read(s.Root+"/posts"), "ran\n")
 
 	if inbox != nil {
 		s.Wait("the outbox to empty", func() bool {
