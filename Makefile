@@ -116,7 +116,7 @@ picture: needs build
 
 .PHONY: bench soak
 bench: needs build
-	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench $(or $(BENCH),.) -benchtime 1x -timeout 30m ./internal/bench
+	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./internal/bench
 
 KILLS ?= 10000
 soak: needs test-bin

@@ -102,7 +102,10 @@ func (c committer) run(ctx context.Context) (commitResult, error) {
 				return commitResult{Rejection: rejection}, err
 			}
 		}
-		if last.Commit != "" || last.Next == "" {
+		if last.Wrap {
+			c.message = workspace.Wrapped(c.message)
+		}
+		if last.Commit != "" || last.Next == "" && !last.Unsettled {
 			return commitResult{last.Commit, last.Rejection}, nil
 		}
 	}
@@ -134,7 +137,7 @@ func (c committer) test(ctx context.Context) (rejection string, _ error) {
 	if c.Test.Script == "" {
 		return "", nil
 	}
-	span, err := c.beginSpan(ctx, c.call, workspace.Tests)
+	span, err := c.beginSpan(ctx, c.call, workspace.Tests, atWork)
 	if err != nil {
 		return "", err
 	}
@@ -154,6 +157,8 @@ type commitTry struct {
 	Next      string `json:"next,omitempty"`      // the checkpoint to try now; with none, the rejection stands
 	Rewritten bool   `json:"rewritten,omitempty"` // a hook has changed what is, or is to be, committed
 	Passed    bool   `json:"passed,omitempty"`    // the pre-commit hook has accepted Next
+	Unsettled bool   `json:"unsettled,omitempty"` // a hook's edit touches a person's, so the work so far is tried, with a question
+	Wrap      bool   `json:"wrap,omitempty"`      // the message was rejected, and may do with shorter lines
 	Rejection string `json:"rejection,omitempty"`
 }
 
@@ -195,7 +200,15 @@ func (c committer) try(ctx context.Context, plan workspace.Plan) (commitTry, err
 			progress.Made = git.Head(space.Top)
 		}
 		if progress.Made != "" {
-			return c.committed(ctx, space, at, plan, progress.Made)
+			try, err := c.committed(ctx, space, at, plan, progress.Made)
+			if !try.Rewritten || err != nil {
+				return try, err
+			}
+			swept, err := space.Swept(context.WithoutCancel(ctx), plan, files, progress.Made)
+			if swept != "" {
+				err = fmt.Errorf("a hook has amended the commit, and %s now holds changes that were to stay out; look at it before you resume:\n%s", try.Commit, swept)
+			}
+			return try, err
 		} else if err := cmp.Or(err, unreadable); err != nil {
 			return commitTry{}, err
 		}
@@ -227,10 +240,15 @@ func (c committer) refused(ctx context.Context, space *workspace.Workspace, plan
 		return commitTry{}, fmt.Errorf("git commit failed with %w", result.err())
 	case progress.Gate && c.Message != "":
 		return commitTry{}, fmt.Errorf("a git hook rejected the message that was given:\n%s", lastPrinted(result))
+	case progress.Gate && workspace.Wrapped(c.message) != c.message:
+		return commitTry{Next: plan.Checkpoint, Passed: true, Wrap: true}, nil
 	case progress.Gate:
 		return commitTry{Rejection: "A git hook rejected the commit's message:\n\n" + lastPrinted(result)}, nil
 	}
-	next, err := space.Rewritten(ctx, plan, files, progress.StagedTree, result.ended())
+	next, unsettled, err := space.Rewritten(ctx, plan, files, progress.StagedTree, result.ended())
+	if unsettled {
+		return commitTry{Rewritten: true, Unsettled: true}, err
+	}
 	try := commitTry{Rewritten: next.Tree != plan.Tree, Passed: progress.PreCommit, Rejection: "A git hook rejected the commit:\n\n" + lastPrinted(result)}
 	if try.Rewritten || try.Passed {
 		try.Next = next.Commit

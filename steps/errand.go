@@ -10,6 +10,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 )
@@ -45,7 +46,7 @@ func (detached) stop(j job.Job) error { return j.Stop() }
 func (e errand) run(ctx context.Context) (runResult, error) {
 	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
 	for try := 1; ; try++ {
-		j := job.Job(e.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(e.desk.Address+e.name)), try)))
+		j := jobAt(e.desk.Run, e.desk.Address+e.name, try)
 		err := e.see(ctx, j)
 		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
 			err = e.see(ctx, j)
@@ -71,6 +72,25 @@ func (e errand) run(ctx context.Context) (runResult, error) {
 		}
 		if err := e.command.stop(j); err != nil { // what is left of it must not run beside the next
 			return runResult{}, err
+		}
+	}
+}
+
+func jobAt(run *state.Run, address string, try int) job.Job {
+	return job.Job(run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(address)), try)))
+}
+
+// idleSince gives since when the command at an address has done nothing, or zero if it is running.
+func idleSince(run *state.Run, address string) time.Time {
+	since := workspace.Unbegun
+	for try := 1; ; try++ {
+		switch j := jobAt(run, address, try); {
+		case j.Running():
+			return time.Time{}
+		case !j.Started():
+			return since
+		default:
+			since = cmp.Or(j.Ended(), j.Printed())
 		}
 	}
 }

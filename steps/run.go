@@ -70,7 +70,13 @@ func (w *World) run() engine.Step {
 			if o.Litter {
 				by = workspace.Tests
 			}
-			span, err := w.beginSpan(ctx, c, by)
+			idle := atWork
+			if o.In == "" && o.Host == "" {
+				idle = func() (time.Time, error) {
+					return idleSince(w.Crew.Run, fmt.Sprint(c.Path(), "@", c.Attempt(), ".1")), nil
+				}
+			}
+			span, err := w.beginSpan(ctx, c, by, idle)
 			if err != nil {
 				return runResult{}, err
 			}

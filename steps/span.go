@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,9 @@ type span struct {
 	before git.Snapshot
 }
 
+// atWork is the idle of a step that cannot tell.
+func atWork() (time.Time, error) { return time.Time{}, nil }
+
 // tracked gives the workspace of a step's directory, or nil if the run keeps none there.
 func (w *World) tracked(ctx context.Context, c *engine.Call) (*workspace.Workspace, error) {
 	if w.Double != nil || !w.workspaces().Scope.Tracks(c.Dir()) || git.Top(c.Dir()) == "" {
@@ -39,11 +43,12 @@ func (w *World) tracked(ctx context.Context, c *engine.Call) (*workspace.Workspa
 	return w.workspaces().Open(ctx, c.Dir())
 }
 
-func (w *World) beginSpan(ctx context.Context, c *engine.Call, by workspace.Author) (s span, err error) {
+// beginSpan begins a step's span. idle is as for [workspace.Workspace.Begin].
+func (w *World) beginSpan(ctx context.Context, c *engine.Call, by workspace.Author, idle func() (time.Time, error)) (s span, err error) {
 	ctx = context.WithoutCancel(ctx) // a step that is being stopped has still to be joined
 	s = span{world: w, step: fmt.Sprint(c.Path(), "@", c.Attempt())}
 	if s.space, err = w.tracked(ctx, c); s.space != nil {
-		s.before, err = s.space.Begin(ctx, s.step, by)
+		s.before, err = s.space.Begin(ctx, s.step, by, idle)
 	}
 	return s, w.blameWorkspace(err)
 }
@@ -72,7 +77,7 @@ func (w *World) blameWorkspace(err error) error {
 	return engine.Abort(err)
 }
 
-// beginTurn refuses a checkout that the run cannot commit in, and starts to record what an agent changes.
+// beginTurn refuses a checkout that another run holds, and starts to record what an agent changes.
 // end takes and gives what span.end does.
 func (w *World) beginTurn(ctx context.Context, c *engine.Call, spec agent.Spec) (end func(time.Time, error) error, err error) {
 	end = func(_ time.Time, err error) error { return err }
@@ -82,12 +87,18 @@ func (w *World) beginTurn(ctx context.Context, c *engine.Call, spec agent.Spec) 
 	steady := context.WithoutCancel(ctx)
 	space, err := w.tracked(steady, c)
 	if space != nil && ctx.Err() == nil && w.workspaces().Scope.Commits(c.Dir()) {
-		err = space.Claim(steady)
+		err = space.Lease(steady)
 	}
 	if err != nil || spec.Readonly || spec.Host != "" {
 		return end, w.blameWorkspace(err)
 	}
-	s, err := w.beginSpan(ctx, c, workspace.Agent)
+	s, err := w.beginSpan(ctx, c, workspace.Agent, func() (time.Time, error) {
+		idle, since, err := w.Crew.Idle(spec.Name)
+		if !idle {
+			return time.Time{}, err
+		}
+		return cmp.Or(since, workspace.Unbegun), err
+	})
 	if err != nil {
 		return end, err
 	}

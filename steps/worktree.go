@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/rkflow/rkflow/internal/desk"
@@ -44,18 +45,8 @@ func (h host) OpenWorktree(ctx context.Context, address string, req engine.Workt
 	defer stop()
 	d := h.desk(req.Path, address)
 	tree, err := h.makeWorktree(ctx, d, req)
-	if err == nil && req.Setup.Script != "" {
-		var result runResult
-		result, err = errand{desk: d, command: detached{Script: req.Setup.Script, Dir: tree.Dir}, shown: req.Setup.Display, stall: workflow.DefaultStall}.run(ctx)
-		if err = cmp.Or(err, result.err()); err != nil {
-			err = fmt.Errorf("the worktree's setup: %w", err)
-		}
-	}
-	if err == nil && h.workspaces().Scope.Tracks(tree.Dir) {
-		var space *workspace.Workspace
-		if space, err = h.workspaces().Open(ctx, tree.Dir); err == nil {
-			err = space.Disown(ctx)
-		}
+	if err == nil {
+		err = h.setUp(ctx, d, tree.Dir, req.Setup)
 	}
 	opened := engine.Worktree{Dir: tree.Dir, Branch: tree.Branch}
 	if tree.Origin != "" {
@@ -65,6 +56,30 @@ func (h host) OpenWorktree(ctx context.Context, address string, req engine.Workt
 		}
 	}
 	return opened, blame(err)
+}
+
+// setUp runs a worktree's setup. What that makes is litter.
+func (h host) setUp(ctx context.Context, d *desk.Desk, dir string, setup workflow.Shell) (err error) {
+	s := span{world: h.World, step: d.Step + "@setup"}
+	if h.workspaces().Scope.Tracks(dir) {
+		if s.space, err = h.workspaces().Open(ctx, dir); err == nil {
+			err = s.space.Disown(ctx)
+		}
+		if err == nil && setup.Script != "" {
+			_, err = s.space.Begin(ctx, s.step, workspace.Setup, func() (time.Time, error) { return idleSince(d.Run, d.Address), nil })
+		}
+	}
+	if err != nil || setup.Script == "" {
+		return err
+	}
+	result, err := errand{desk: d, command: detached{Script: setup.Script, Dir: dir}, shown: setup.Display, stall: workflow.DefaultStall}.run(ctx)
+	if isFault(err) {
+		return err
+	}
+	if _, err = s.end(ctx, result.ended(), cmp.Or(err, result.err())); err != nil {
+		return fmt.Errorf("the worktree's setup: %w", err)
+	}
+	return nil
 }
 
 func (h host) makeWorktree(ctx context.Context, d *desk.Desk, req engine.WorktreeRequest) (Worktree, error) {

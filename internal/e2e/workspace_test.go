@@ -407,3 +407,84 @@ func TestAKilledGitIsNoAnswer(t *testing.T) {
 	r.committed("work", "f.txt")
 	equal(t, "worktrees left", strings.Count(r.Git("worktree", "list"), "\n"), 0)
 }
+
+func TestAPersonsFileWhileTheBuilderCouldNotWork(t *testing.T) {
+	t.Parallel()
+	for _, when := range []string{"before its prompt", "after a reboot"} {
+		t.Run(when, func(t *testing.T) {
+			r := newRig(t)
+			gate := r.Gate("builder")
+			builder, _ := r.oneRound()
+			script := scripted.Script{Report: scripted.Claude, Start: gate.Pause(), Default: writes("work")}
+			if when == "after a reboot" {
+				script.Start, script.Default = scripted.Pause{}, held(scripted.Turn{}, gate)
+			}
+			r.Agent("builder", script)
+			run := r.Start(review()...)
+			if builder.WaitFor(scripted.Started, 1); when == "after a reboot" {
+				builder.WaitFor(scripted.Prompted, 1)
+			}
+			if run.Kill(); when == "after a reboot" {
+				r.killServer("rkflow-r")
+			}
+			r.sh("echo private >mine.txt; touch -d '+1 minute' mine.txt")
+			gate.Open()
+			if r.resume().Want(3); when == "after a reboot" {
+				r.answer("rerun").Want(3)
+			}
+			contains(t, r.pending("question").Question, "A mine.txt")
+		})
+	}
+}
+
+func TestWhatIsNeverCommittedOrDroppedInSilence(t *testing.T) {
+	t.Parallel()
+	const tenLines = "seq 10 >a; git add .; git commit -qm A; "
+	for name, c := range map[string]struct {
+		prepare, hook, script, steps string
+		code                         int
+		said                         string
+	}{
+		"a file that is no longer ignored": {
+			prepare: "echo private >.gitignore; git add .; git commit -qm Ignore; mkdir private; echo x >private/notes; sleep 0.02",
+			steps:   "[run: echo build >.gitignore, commit: Work]", code: 3, said: "A private/notes",
+		},
+		"litter that a step edits and the tests format": {
+			steps: "[{run: echo old >gold, litter: true}, run: echo 'new ' >gold, {run: sed -i 's/ $//' gold, litter: true}, commit: Work, run: 'git show HEAD:gold | grep -x new']",
+		},
+		"a merge that the flow resolves itself": {
+			prepare: "git switch -qc side; echo side >a; git add a; git commit -qm Side; git switch -q main; echo main >a; git add a; git commit -qm Main",
+			steps:   "[{run: git merge side, check: false}, {ask: a, prompt: x}, run: git commit -qam Merged, run: echo x >f, commit: Work]",
+		},
+		"a hook's edit beside a person's": {
+			prepare: tenLines + "sed -i '1s/$/ mine /' a", hook: "pre-commit", script: "sed -i 's/ *$//' a; git add a",
+			steps: "[{checkpoint: true, edits: leave}, run: echo 'work ' >>a, commit: Work]", code: 3, said: "cannot be told apart",
+		},
+		"a hook that amends": {
+			prepare: tenLines + "echo mine >>a", hook: "post-commit", script: `[ -n "$AGAIN" ] || AGAIN=1 git commit -qa --amend --no-edit`,
+			steps: "[{checkpoint: true, edits: leave}, run: echo x >f, commit: Work]", code: 1, said: "were to stay out",
+		},
+		"a hook that adds a commit": {
+			prepare: tenLines + "true", hook: "post-commit", script: `[ -n "$AGAIN" ] || { echo 11 >>a; AGAIN=1 git commit -qam Bump; }`,
+			steps: `[run: echo x >f, commit: Work, run: 'test -z "$(git status --short)"']`,
+		},
+		"a hook that wants short lines": {
+			hook: "commit-msg", script: `! grep -q '.\{100\}' "$1"`,
+			steps: "[run: echo x >f, commit: " + strings.Repeat("word ", 40) + "]",
+		},
+		"a file in a submodule that is not checked out": {
+			prepare: "git init -q ../lib; git -C ../lib commit -q --allow-empty -m L; git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm S; git submodule -q deinit lib",
+			steps:   "[run: touch f lib/x, commit: Work]", code: 3, said: "lib: a submodule that is not checked out",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.sh(c.prepare)
+			if c.hook != "" {
+				r.hook(c.hook, c.script)
+			}
+			r.solo(scripted.Script{}, "steps: "+c.steps)
+			contains(t, r.run().Want(c.code).Stderr, c.said)
+		})
+	}
+}

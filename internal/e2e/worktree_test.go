@@ -190,3 +190,14 @@ steps:
 		}
 	})
 }
+
+func TestAPersonsFixAfterAFailedSetupIsNoLitter(t *testing.T) {
+	r := newRig(t)
+	r.makeDirty()
+	r.flow("steps: [run: echo work >f.txt, commit: Work]\n")
+	r.run("--worktree=b", "--setup", "touch made; grep fixed a").Want(1)
+	r.sh("echo fixed >$(echo $RKFLOW_HOME/worktrees/*)/a")
+	r.resume().Want(3)
+	r.answer("include").Want(0)
+	r.committed("b", "a", "f.txt")
+}

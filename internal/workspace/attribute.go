@@ -7,7 +7,9 @@ type Author string
 
 // The authors. The values are stored.
 const (
-	Person  Author = "" // no step is under way that writes
+	Person  Author = ""        // no step is under way that writes
+	Unclear Author = "unclear" // a step or a person, or both: it was written again after the step had ended unseen
+	Setup   Author = "setup"
 	Tests   Author = "tests"
 	Agent   Author = "agent"
 	Command Author = "command"
@@ -15,7 +17,7 @@ const (
 
 // authorOf gives whose a change is while these steps are under way.
 func authorOf(writers map[string]Author) Author {
-	for _, candidate := range []Author{Command, Agent, Tests} {
+	for _, candidate := range []Author{Command, Agent, Tests, Setup} {
 		for _, by := range writers {
 			if by == candidate {
 				return by
@@ -31,7 +33,6 @@ type mark string
 
 const (
 	litter   mark = "litter"   // only the tests have made it
-	adopted  mark = "adopted"  // it was new litter until a turn changed it, and is part of the work
 	included mark = "included" // a person has given their edit to the work
 	left     mark = "left"     // a person's edit stays out; the run's own changes to the file go in
 	tangled  mark = "tangled"  // a person's edit and the run's cannot be told apart
@@ -45,7 +46,6 @@ const (
 	ignore  action = iota
 	carry          // make the same change
 	replace        // take the whole file
-	drop           // take the file out
 )
 
 // sighting is a change to a file, with what is known of it.
@@ -62,18 +62,18 @@ func (s sighting) attribute() (action, mark) {
 	switch {
 	case s.mark == withheld || s.mark == tangled:
 		return ignore, s.mark
-	case s.by == Person && (s.mark == included || s.mark == adopted):
+	case s.by == Unclear && s.Old.Exists() && s.mark != litter:
+		return ignore, tangled
+	case (s.by == Person || s.by == Unclear) && s.mark == left:
+		return ignore, left
+	case s.by == Person || s.by == Unclear:
 		return ignore, ""
-	case s.by == Person:
-		return ignore, s.mark
-	case s.by != Tests && s.mark == litter && !s.work.Exists():
-		return replace, adopted
+	case s.by == Setup:
+		return ignore, litter
 	case s.by != Tests && s.mark == litter:
 		return replace, ""
 	case s.by != Tests:
 		return carry, s.mark
-	case s.mark == adopted: // the turn has only run the same tests
-		return drop, litter
 	case s.mark == "" && !s.Old.Exists() && !s.work.Exists():
 		return ignore, litter
 	case s.inWork && s.work == s.Old: // such as by a formatter

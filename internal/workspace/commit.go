@@ -146,12 +146,13 @@ func (v *view) indexEdits(ctx context.Context, from, to string) (git.Edits, erro
 // Rewritten gives a checkpoint of the planned tree with what the hooks of a commit that was not made
 // have changed in it. That is all that they staged, and their edits of the files that the commit changes;
 // but not what they staged only because it lay about. files is what Prepare gave, and ended when the hooks did.
-func (w *Workspace) Rewritten(ctx context.Context, p Plan, files, stagedTree string, ended time.Time) (next git.Checkpoint, err error) {
+// It is unsettled if a hook's edit touches a person's. Then only a plan for the work so far, which asks about that, will do.
+func (w *Workspace) Rewritten(ctx context.Context, p Plan, files, stagedTree string, ended time.Time) (next git.Checkpoint, unsettled bool, err error) {
 	err = w.update(ctx, time.Time{}, func(v *view) error {
 		staged, stagedErr := v.Changes(ctx, p.Tree, stagedTree)
 		aside, asideErr := v.byPath(ctx, p.Tree, files)
 		ours, oursErr := v.byPath(ctx, p.Head, p.Tree)
-		written, _, writtenErr := v.carry(ctx, files, v.Files.Tree, p.Tree)
+		written, conflicts, writtenErr := v.carry(ctx, files, v.Files.Tree, p.Tree)
 		if err := errors.Join(stagedErr, asideErr, oursErr, writtenErr); err != nil {
 			return err
 		}
@@ -170,20 +171,37 @@ func (w *Workspace) Rewritten(ctx context.Context, p Plan, files, stagedTree str
 		if next, err = v.Save(ctx, p.Tree, p.Head, edits); err != nil {
 			return err
 		}
+		for _, path := range conflicts {
+			if _, changed := ours[path]; changed && v.Marks[path] != withheld {
+				v.Marks[path], unsettled = tangled, true
+			}
+		}
 		if edits, _, err = v.carry(ctx, p.Tree, next.Tree, v.Work.Tree); err != nil {
 			return err
 		}
 		return v.edit(ctx, edits)
 	})
-	return next, err
+	return next, unsettled, err
+}
+
+// Swept lists what was to stay out of a planned commit, and is in the one that a hook has put in its place.
+func (w *Workspace) Swept(ctx context.Context, p Plan, files, commit string) (string, error) {
+	v := &view{Checkout: w.Checkout}
+	aside, asideErr := v.byPath(ctx, p.Tree, files)
+	added, addedErr := v.Changes(ctx, p.Tree, commit)
+	return lines(describe(slices.DeleteFunc(added, func(c git.Change) bool { return aside[c.Path].Path == "" }))), errors.Join(asideErr, addedErr)
 }
 
 // Committed notes that the work is in a commit, and brings the user's index up to it.
 // It fails with git.ErrIndexLocked while it cannot, and can be called again.
 func (w *Workspace) Committed(ctx context.Context, p Plan, commit string) error {
 	return w.update(ctx, time.Time{}, func(v *view) error {
-		if !p.Made && v.Files.Position == (git.Position{Branch: p.Branch, Head: commit}) {
-			index, err := v.indexEdits(ctx, p.Head, commit)
+		onTop, err := v.Follows(ctx, v.Files.Head, commit) // a post-commit hook may have added a commit of its own
+		if err != nil {
+			return err
+		}
+		if !p.Made && v.Files.Branch == p.Branch && onTop {
+			index, err := v.indexEdits(ctx, p.Head, v.Files.Head)
 			if err == nil {
 				err = v.Stage(ctx, index)
 			}
@@ -199,7 +217,7 @@ func (w *Workspace) Committed(ctx context.Context, p Plan, commit string) error 
 			return err
 		}
 		v.At, v.Anchor, v.record.Moved = git.Position{Branch: p.Branch, Head: commit}, commit, false
-		maps.DeleteFunc(v.Marks, func(_ git.Path, m mark) bool { return m == included || m == adopted })
+		maps.DeleteFunc(v.Marks, func(_ git.Path, m mark) bool { return m == included })
 		for path, include := range v.Rulings {
 			if delete(v.Rulings, path); !include {
 				v.Marks[path] = withheld

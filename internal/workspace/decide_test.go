@@ -22,9 +22,10 @@ func TestAttribution(t *testing.T) {
 		"the tests' new file":             {sighting{Change: made, by: Tests}, ignore, litter},
 		"the tests format the work":       {sighting{Change: edited, by: Tests, work: one, inWork: true}, carry, ""},
 		"another edit during the tests":   {sighting{Change: edited, by: Tests, work: one}, ignore, ""},
-		"a turn edits litter":             {sighting{Change: edited, by: Agent, mark: litter, work: none}, replace, adopted},
-		"and the tests write it again":    {sighting{Change: edited, by: Tests, mark: adopted, work: one, inWork: true}, drop, litter},
-		"a turn edits what setup did":     {sighting{Change: edited, by: Agent, mark: litter, work: three}, replace, ""},
+		"a turn edits litter":             {sighting{Change: edited, by: Agent, mark: litter, work: none}, replace, ""},
+		"a person edits litter":           {sighting{Change: edited, by: Person, mark: litter, work: none}, ignore, ""},
+		"setup edits a file":              {sighting{Change: edited, by: Setup, work: one}, ignore, litter},
+		"an edit after an unseen end":     {sighting{Change: edited, by: Unclear, work: one}, ignore, tangled},
 		"a turn edits what is withheld":   {sighting{Change: edited, by: Agent, mark: withheld}, ignore, withheld},
 	} {
 		if act, after := c.attribute(); act != c.action || after != c.after {

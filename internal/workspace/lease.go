@@ -31,7 +31,7 @@ func (w *Workspace) Claim(ctx context.Context) error {
 		err = w.checkFit(ctx)
 	}
 	if err == nil {
-		err = w.takeLease(ctx)
+		err = w.Lease(ctx)
 	}
 	if err != nil || r.Claimed {
 		return err
@@ -57,7 +57,8 @@ func (w *Workspace) checkFit(ctx context.Context) error {
 	return err
 }
 
-func (w *Workspace) takeLease(ctx context.Context) error {
+// Lease takes the checkout's lease, unless another run holds it.
+func (w *Workspace) Lease(ctx context.Context) error {
 	summary, err := w.run.Summary()
 	if err != nil {
 		return err

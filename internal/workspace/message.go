@@ -96,3 +96,23 @@ func shorten(text string) string {
 	}
 	return strings.TrimRight(cut, " ,;:") + "..."
 }
+
+// Wrapped breaks the long lines of a message's body, as some commit-msg hooks demand. Indented lines are code, and stay.
+func Wrapped(message string) string {
+	subject, body, _ := strings.Cut(message, "\n")
+	wrapped := []string{subject}
+	for line := range strings.SplitSeq(body, "\n") {
+		for len(line) > maxSubject && line[0] != ' ' && line[0] != '\t' {
+			at := strings.LastIndexByte(line[:maxSubject+1], ' ')
+			if at < 0 {
+				at = strings.IndexByte(line, ' ')
+			}
+			if at < 0 {
+				break
+			}
+			wrapped, line = append(wrapped, line[:at]), strings.TrimLeft(line[at:], " ")
+		}
+		wrapped = append(wrapped, line)
+	}
+	return strings.Join(wrapped, "\n")
+}

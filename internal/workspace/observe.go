@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/git"
 )
+
+// Unbegun stands for the end of a step that has yet to do anything.
+var Unbegun = time.Unix(0, 0)
 
 // grace is how long after a step's end a file may be written and still be the step's.
 // It covers file systems whose times are coarse.
@@ -28,8 +32,12 @@ func (v *view) observe(ctx context.Context, until time.Time) error {
 	}
 	during := authorOf(v.Writers)
 	authorAt := func(written func() time.Time) Author {
-		if !until.IsZero() && len(v.Writers) == 1 && written().After(until.Add(grace)) {
+		switch {
+		case until.IsZero() || len(v.Writers) != 1:
+		case until.Equal(Unbegun):
 			return Person
+		case written().After(until.Add(grace)):
+			return Unclear
 		}
 		return during
 	}
@@ -41,7 +49,7 @@ func (v *view) observe(ctx context.Context, until time.Time) error {
 	for _, path := range now.UnstoredSince(last) {
 		if u, there := now.Unstored[path]; !there {
 			delete(v.Waived, path)
-		} else if during == Tests && u.Kind != git.Submodule && (v.Waived[path] != "" || last.Unstored[path].Kind == "") {
+		} else if (during == Tests || during == Setup) && v.Waived[path] == last.Unstored[path].Stamp {
 			v.Waived[path] = u.Stamp
 		}
 	}
@@ -79,11 +87,14 @@ func (v *view) sort(ctx context.Context, last git.Snapshot, author func(git.Path
 			return err
 		}
 	}
-	edits := git.Edits{}
+	edits, unignored := git.Edits{}, v.unignored(changes)
 	var undone []git.Path
 	for _, change := range changes {
 		path := change.Path
 		s := sighting{Change: change, by: author(path), mark: v.Marks[path], work: change.Old}
+		if unignored(change) {
+			s.by = Person
+		}
 		if other, differs := apart[path]; differs {
 			s.work = other.New
 		}
@@ -93,8 +104,6 @@ func (v *view) sort(ctx context.Context, last git.Snapshot, author func(git.Path
 		switch act {
 		case replace:
 			entry = change.New
-		case drop:
-			entry = git.Entry{}
 		case carry:
 			if entry, clean, err = v.apply(ctx, s.work, change); err != nil {
 				return err
@@ -109,7 +118,7 @@ func (v *view) sort(ctx context.Context, last git.Snapshot, author func(git.Path
 		switch v.Marks[path] = next; {
 		case !clean:
 			v.Marks[path] = tangled
-		case entry == change.New && next != included && next != adopted || next == "": // nothing is left to keep apart
+		case entry == change.New && next != included || next == "": // nothing is left to keep apart
 			delete(v.Marks, path)
 		}
 	}
@@ -121,6 +130,25 @@ func (v *view) sort(ctx context.Context, last git.Snapshot, author func(git.Path
 		return nil
 	}
 	return v.edit(ctx, edits)
+}
+
+// unignored gives a test for the files that look new only because a .gitignore has changed. They are older than that change's step.
+func (v *view) unignored(changes []git.Change) func(git.Change) bool {
+	var rules bool
+	moved := map[git.Entry]bool{} // the files of a folder that is moved keep their times
+	for _, change := range changes {
+		rules, moved[change.Old] = rules || path.Base(change.Path.Name()) == ".gitignore", true
+	}
+	return func(change git.Change) bool {
+		if !rules || change.Old.Exists() || moved[change.New] {
+			return false
+		}
+		written, slack := v.Written(change.Path), 10*time.Millisecond // a file's time is as coarse as the kernel's tick
+		if written.Nanosecond() == 0 {
+			slack = grace
+		}
+		return written.Add(slack).Before(v.Begun)
+	}
 }
 
 func (v *view) byPath(ctx context.Context, from, to string) (map[git.Path]git.Change, error) {
@@ -231,7 +259,7 @@ func (v *view) follow(ctx context.Context) error {
 		v.Start = v.Work
 	}
 	aside, err := v.byPath(ctx, v.Work.Tree, v.Files.Tree)
-	maps.DeleteFunc(v.Marks, func(path git.Path, m mark) bool { return aside[path].Path == "" && m != included && m != adopted })
+	maps.DeleteFunc(v.Marks, func(path git.Path, m mark) bool { return aside[path].Path == "" && m != included })
 	return err
 }
 

@@ -35,6 +35,7 @@ type record struct {
 	Rulings map[git.Path]bool   `json:"rulings"`          // whether a file that needs a person's leave has it
 	Listed  []git.Path          `json:"listed,omitempty"` // the edits that the flow has last shown
 	Writers map[string]Author   `json:"writers"`          // the steps that may be changing files now
+	Begun   time.Time           `json:"begun"`            // when the first of them began
 }
 
 // records is keyed by the top of the checkout.
@@ -109,13 +110,25 @@ func (w *Workspace) update(ctx context.Context, until time.Time, change func(*vi
 	})
 }
 
-// Begin notes that a step may change files from now on, and gives the files as they are.
-// For a step that has begun already, what has changed since is that step's.
-func (w *Workspace) Begin(ctx context.Context, step string, by Author) (files git.Snapshot, err error) {
-	if r, _, err := records.Read(w.run.File, w.Top); err != nil || r.Writers[step] != Person {
-		return r.Files, err // only End knows up to when the changes are the step's
+// Begin notes that a step may change files from now on, and gives the files as they are. For a step that
+// had begun under an earlier runner, idle says since when it has done nothing, or gives zero if it is at work.
+func (w *Workspace) Begin(ctx context.Context, step string, by Author, idle func() (time.Time, error)) (files git.Snapshot, err error) {
+	r, _, err := records.Read(w.run.File, w.Top)
+	var until time.Time
+	if err == nil && r.Writers[step] != Person {
+		if until, err = idle(); until.IsZero() {
+			return r.Files, err
+		} else if until.Add(grace).Before(r.Begun) {
+			until = Unbegun
+		}
 	}
-	err = w.update(ctx, time.Time{}, func(v *view) error {
+	if err != nil {
+		return files, err
+	}
+	err = w.update(ctx, until, func(v *view) error {
+		if len(v.Writers) == 0 {
+			v.Begun = time.Now()
+		}
 		v.Writers[step], files = by, v.Files
 		return nil
 	})
@@ -133,8 +146,12 @@ func (w *Workspace) End(ctx context.Context, step string, at time.Time) (files g
 	return files, err
 }
 
-// Disown makes litter of all that is in a new worktree beside its commit, such as what its setup has made.
+// Disown makes litter of all that a new worktree has beside its commit, such as what a checkout hook has made.
+// It does nothing once the worktree is known.
 func (w *Workspace) Disown(ctx context.Context) error {
+	if _, known, err := records.Read(w.run.File, w.Top); known || err != nil {
+		return err
+	}
 	return w.update(ctx, time.Time{}, func(v *view) error {
 		aside, err := v.aside(ctx)
 		for _, change := range aside {

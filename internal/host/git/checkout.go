@@ -160,11 +160,14 @@ func (c *Checkout) Follows(ctx context.Context, commit, earlier string) (bool, e
 	return follows, err
 }
 
-// Written gives when a file was last written. For one that is gone, it is when the nearest folder above it was.
+// Written gives when a file was last written or moved. For one that is gone, it is when the nearest folder above it was.
 func (c *Checkout) Written(p Path) time.Time {
 	for path := c.file(p); len(path) >= len(c.Top) && path != "/"; path = filepath.Dir(path) {
 		if info, err := os.Lstat(path); err == nil {
-			return info.ModTime()
+			if info.ModTime().After(changedAt(info)) {
+				return info.ModTime()
+			}
+			return changedAt(info)
 		}
 	}
 	return time.Time{}

@@ -37,6 +37,7 @@ const (
 	Large      UnstoredKind = "a very large new file"
 	Unreadable UnstoredKind = "a file that cannot be read"
 	Submodule  UnstoredKind = "a submodule with edits that are not committed in it"
+	Stray      UnstoredKind = "a submodule that is not checked out, with files in its folder"
 	Repository UnstoredKind = "a git repository of its own"
 )
 
@@ -91,6 +92,9 @@ func (c *Checkout) readFiles(ctx context.Context, folder string) (s Snapshot, tr
 			written.WriteString(e.path.Name() + "\x00")
 		}
 	}
+	if err := c.findStrays(ctx, &s); err != nil {
+		return s, "", err
+	}
 	if gone.Len() > 0 {
 		_, err = index.git(ctx, gone.String(), "update-index", "--force-remove", "-z", "--stdin")
 	}
@@ -131,6 +135,29 @@ func (c *Checkout) examine(ctx context.Context, e statusEntry, s *Snapshot) (kin
 		s.Newest = info.ModTime()
 	}
 	return kind, err
+}
+
+// findStrays notes files in the folder of a submodule that is not checked out, of which git says nothing.
+func (c *Checkout) findStrays(ctx context.Context, s *Snapshot) error {
+	if _, err := os.Stat(c.file(".gitmodules")); err != nil {
+		return nil //nolint:nilerr // there are no submodules
+	}
+	out, err := run(ctx, c.Top, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	for _, entry := range fields(out) {
+		_, name, _ := strings.Cut(entry, "\n")
+		path := PathOf(name)
+		inside, _ := os.ReadDir(c.file(path))
+		if len(inside) == 0 || Top(c.file(path)) != c.Top {
+			continue
+		}
+		if staged, _ := run(ctx, c.Top, "--literal-pathspecs", "ls-files", "--stage", "--", name); strings.HasPrefix(staged, submoduleMode) {
+			s.Unstored[path] = Unstored{Stray, fmt.Sprint(len(inside), c.Written(path).UnixNano())}
+		}
+	}
+	if Refused(err) {
+		return nil
+	}
+	return err
 }
 
 func readable(path string) bool {
