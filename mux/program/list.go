@@ -4,27 +4,27 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/claude"
+	"github.com/rkflow/rkflow/mux/internal/programs/codex"
+	"github.com/rkflow/rkflow/mux/internal/programs/custom"
+	"github.com/rkflow/rkflow/mux/internal/programs/gemini"
+	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
 )
 
-// known is a program that rkflow knows by name.
-type known interface {
-	Program
-
-	// pkg is the npm package that installs it.
-	pkg() string
-
-	// setup says what the user's own settings need.
-	setup(rkflow string, getenv func(string) string) Setup
-}
-
-func all() []known {
-	return []known{
-		claude{},
-		codex{},
-		gemini{},
-		opencode{},
+// all is the one list of the programs that rkflow knows by name.
+func all() []Program {
+	return []Program{
+		claude.Program{},
+		codex.Program{},
+		gemini.Program{},
+		opencode.Program{},
 	}
 }
+
+// other stands for any other program. It is a pointer so that Programs can be compared.
+var other Program = &custom.Program{Known: all}
 
 // Named gives the program of that name. "custom" is any other terminal program.
 func Named(name string) (Program, bool) {
@@ -33,8 +33,8 @@ func Named(name string) (Program, bool) {
 			return p, true
 		}
 	}
-	if name == (custom{}).Name() {
-		return custom{}, true
+	if name == other.Name() {
+		return other, true
 	}
 	return nil, false
 }
@@ -55,7 +55,8 @@ func Detect(argvs [][]string) (Program, bool) {
 		path := filepath.ToSlash(executable(argv))
 		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), ".exe"), ".")
 		for _, p := range all() {
-			if name == p.Name() || strings.Contains(path, "/node_modules/"+p.pkg()+"/") ||
+			npm, packaged := p.(programs.Packaged)
+			if name == p.Name() || packaged && strings.Contains(path, "/node_modules/"+npm.Package()+"/") ||
 				strings.Contains(path, "/"+p.Name()+"/versions/") {
 				return p, true
 			}
@@ -78,4 +79,35 @@ func executable(argv []string) string {
 		}
 	}
 	return ""
+}
+
+// SetupOf gives the Setup of a program by its name, for the rkflow at a path.
+func SetupOf(name, rkflow string, getenv func(string) string) (Setup, bool) {
+	p, _ := Named(name)
+	if p, ok := p.(programs.Configurable); ok {
+		return p.Setup(rkflow, getenv), true
+	}
+	return Setup{}, false
+}
+
+// GoalSet reports whether a goal was set after an offset in any program's
+// transcript, even if it has since been met.
+func GoalSet(path string, offset int64) (set bool, err error) {
+	for _, p := range all() {
+		if p, ok := p.(programs.GoalRecorder); ok {
+			if set, err := p.GoalSet(path, offset); set || err != nil {
+				return set, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// Worked reports whether any program's transcript has, from an offset on, a tool
+// call that is not for messaging another agent.
+func Worked(path string, offset int64) (worked bool) {
+	return slices.ContainsFunc(all(), func(p Program) bool {
+		recorder, ok := p.(programs.WorkRecorder)
+		return ok && recorder.Worked(path, offset)
+	})
 }

@@ -7,6 +7,13 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/claude"
+	"github.com/rkflow/rkflow/mux/internal/programs/codex"
+	"github.com/rkflow/rkflow/mux/internal/programs/defuse"
+	"github.com/rkflow/rkflow/mux/internal/programs/gemini"
+	"github.com/rkflow/rkflow/mux/internal/programs/limit"
+	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
 	"github.com/rkflow/rkflow/mux/screen"
 )
 
@@ -46,27 +53,27 @@ func TestLaunch(t *testing.T) {
 		l          Launch
 		has, lacks string
 	}{
-		{claude{}, fresh, "--permission-mode manual --session-id " + id + " --model m CLAUDE_CODE_DISABLE_AGENT_VIEW=1", "--resume"},
-		{claude{}, with("--permission-mode=plan"), "--resume " + id, "manual"},
-		{claude{}, with("--settings", "own.json"), `"Stop":[{"hooks":[]},{"hooks":[{"type":"command","command":"\"$RKFLOW_BIN\" hook claude"}]}]`, "own.json"},
-		{claude{}, with("-c"), "manual -c", id},
-		{claude{}, with("--from-pr", "7"), "manual --from-pr 7", id},
-		{codex{}, fresh, "codex --no-daemon --ask-for-approval on-request", "resume"},
-		{codex{}, again, "--sandbox read-only", "bypass"},
-		{codex{}, with("-c", `sandbox_mode="workspace-write"`), "codex resume " + id, "read-only"},
-		{gemini{}, fresh, "gemini --approval-mode default --session-id " + id, "trust"},
-		{gemini{}, again, "--resume " + id, "--session-id"},
-		{opencode{}, fresh, `OPENCODE_CONFIG_CONTENT={"plugin":["file:///run/a%20b/rkflow-opencode.js"]}`, "--session"},
-		{opencode{}, Launch{Session: "ses_1", Resume: true, Getenv: only("OPENCODE_CONFIG_CONTENT", `{"plugin":["own"]}`)},
+		{claude.Program{}, fresh, "--permission-mode manual --session-id " + id + " --model m CLAUDE_CODE_DISABLE_AGENT_VIEW=1", "--resume"},
+		{claude.Program{}, with("--permission-mode=plan"), "--resume " + id, "manual"},
+		{claude.Program{}, with("--settings", "own.json"), `"Stop":[{"hooks":[]},{"hooks":[{"type":"command","command":"\"$RKFLOW_BIN\" hook claude"}]}]`, "own.json"},
+		{claude.Program{}, with("-c"), "manual -c", id},
+		{claude.Program{}, with("--from-pr", "7"), "manual --from-pr 7", id},
+		{codex.Program{}, fresh, "codex --no-daemon --ask-for-approval on-request", "resume"},
+		{codex.Program{}, again, "--sandbox read-only", "bypass"},
+		{codex.Program{}, with("-c", `sandbox_mode="workspace-write"`), "codex resume " + id, "read-only"},
+		{gemini.Program{}, fresh, "gemini --approval-mode default --session-id " + id, "trust"},
+		{gemini.Program{}, again, "--resume " + id, "--session-id"},
+		{opencode.Program{}, fresh, `OPENCODE_CONFIG_CONTENT={"plugin":["file:///run/a%20b/rkflow-opencode.js"]}`, "--session"},
+		{opencode.Program{}, Launch{Session: "ses_1", Resume: true, Getenv: only("OPENCODE_CONFIG_CONTENT", `{"plugin":["own"]}`)},
 			`--session ses_1 OPENCODE_CONFIG_CONTENT={"plugin":["own","file:`, "--auto"},
-		{custom{}, Launch{Command: []string{"aider"}, Args: []string{"-v"}, Model: "m"}, "aider -v", "model"},
+		{other, Launch{Command: []string{"aider"}, Args: []string{"-v"}, Model: "m"}, "aider -v", "model"},
 	} {
 		cmd, err := c.p.Launch(c.l)
 		if got := strings.Join(append(cmd.Argv, cmd.Env...), " "); err != nil || !strings.Contains(got, c.has) || strings.Contains(got, c.lacks) {
 			t.Errorf("want %q and no %q; got %s, %v", c.has, c.lacks, got, err)
 		}
 	}
-	if _, err := (opencode{}).Launch(Launch{Getenv: only("OPENCODE_CONFIG_CONTENT", "{")}); err == nil || !strings.Contains(err.Error(), "OPENCODE_CONFIG_CONTENT") {
+	if _, err := (opencode.Program{}).Launch(Launch{Getenv: only("OPENCODE_CONFIG_CONTENT", "{")}); err == nil || !strings.Contains(err.Error(), "OPENCODE_CONFIG_CONTENT") {
 		t.Errorf("a broken configuration gives %v", err)
 	}
 }
@@ -79,20 +86,20 @@ func TestHook(t *testing.T) {
 		p                  Program
 		arg, payload, want string
 	}{
-		{claude{}, "", stop("cd web && npm run dev"), `reply "x"`},
-		{claude{}, "", stop("python3 -m http.server 8000"), `reply "x"`},
-		{claude{}, "", stop("go test ./..."), `working "x" shells`},
-		{claude{}, "", `{"hook_event_name":"StopFailure","agent_id":"a","error":"unknown"}`, `working ""`},
-		{claude{}, "", `{"hook_event_name":"StopFailure","last_assistant_message":"You've hit your limit"}`, `limited "You've hit your limit"`},
-		{claude{}, "", `{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":["ls"]}}`,
+		{claude.Program{}, "", stop("cd web && npm run dev"), `reply "x"`},
+		{claude.Program{}, "", stop("python3 -m http.server 8000"), `reply "x"`},
+		{claude.Program{}, "", stop("go test ./..."), `working "x" shells`},
+		{claude.Program{}, "", `{"hook_event_name":"StopFailure","agent_id":"a","error":"unknown"}`, `working ""`},
+		{claude.Program{}, "", `{"hook_event_name":"StopFailure","last_assistant_message":"You've hit your limit"}`, `limited "You've hit your limit"`},
+		{claude.Program{}, "", `{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":["ls"]}}`,
 			`permission "" unreadable Bash "{\"command\":[\"ls\"]}" []`},
-		{codex{}, "", `{"hook_event_name":"PermissionRequest","tool_name":"apply_patch","tool_input":{"command":` +
+		{codex.Program{}, "", `{"hook_event_name":"PermissionRequest","tool_name":"apply_patch","tool_input":{"command":` +
 			`"*** Update File: a\r\n*** Move to: ../b\n+*** Add File: no\n*** Delete File: c d\n"}}`, `permission "" edit apply_patch "" ["a" "../b" "c d"]`},
-		{opencode{}, "", `{"type":"permission.asked","properties":{"permission":"edit","metadata":` +
+		{opencode.Program{}, "", `{"type":"permission.asked","properties":{"permission":"edit","metadata":` +
 			`{"filepath":"a, c","files":[{"filePath":"/a","movePath":"/b"},{"filePath":"/c"}]}}}`, `permission "" edit edit "" ["/a" "/b" "/c"]`},
-		{custom{}, "idle", " a\n\nb\n", `reply " a\n\nb"`},
-		{custom{}, "waiting", "Which?", `question "Which?"`},
-		{custom{}, "error", "429", `failed "429"`},
+		{other, "idle", " a\n\nb\n", `reply " a\n\nb"`},
+		{other, "waiting", "Which?", `question "Which?"`},
+		{other, "error", "429", `failed "429"`},
 	} {
 		e, err := c.p.Hook(c.arg, []byte(c.payload))
 		if err != nil {
@@ -113,12 +120,12 @@ func TestDefuse(t *testing.T) {
 	const needed = "👨\u200d👩 ❤\ufe0f می\u200cخواهم ก\u200bข"
 	for prompt, want := range map[string][4]string{
 		"plain":         {"plain", "plain", "plain", "plain"},
-		"!ls":           {" !ls", " !ls", filler + "!ls", " !ls"},
-		"/help me":      {filler + "/help me", " /help me", filler + "/help me", " /help me"},
+		"!ls":           {" !ls", " !ls", defuse.Filler + "!ls", " !ls"},
+		"/help me":      {defuse.Filler + "/help me", " /help me", defuse.Filler + "/help me", " /help me"},
 		`a\`:            {`a\ `, `a\ `, `a\ `, `a\ `},
 		"see @a":        {"see @a ", "see @a ", `see \@a`, "see @a "},
 		"exit":          {"exit.", "exit", "exit.", "exit."},
-		"\u200b!\u00ad": {" !", " \u200b!\u00ad", filler + "\u200b!\u00ad", " \u200b!\u00ad"},
+		"\u200b!\u00ad": {" !", " \u200b!\u00ad", defuse.Filler + "\u200b!\u00ad", " \u200b!\u00ad"},
 		needed:          {needed, needed, needed, needed},
 	} {
 		for i, p := range all() {
@@ -169,7 +176,7 @@ func TestLimits(t *testing.T) {
 		"API Error: Request rejected (429) · rate limit reached":             "failed",
 		"exceeded retry limit, last status: 429 Too Many Requests":           "failed",
 	} {
-		e := failure(message, at)
+		e := limit.Failure(message, at)
 		got := e.Until.UTC().Format("01-02 15:04")
 		if e.Kind == Failed {
 			got = "failed"
@@ -193,14 +200,15 @@ func TestRequested(t *testing.T) {
 }
 
 func TestChooseFromAnySelection(t *testing.T) {
+	const up, left, enter = "\x1b[A", "\x1b[D", "\r"
 	d := screen.Dialog{Options: []string{"Yes", "Always", "No"}, Selected: 2, Input: screen.Digit}
-	equal(t, "from a text field", choose(d, 0), []string{up, up, enter})
+	equal(t, "from a text field", programs.Keys(d, 0), []string{up, up, enter})
 	d.Selected = 1
-	equal(t, "by number", choose(d, 2), []string{"3"})
+	equal(t, "by number", programs.Keys(d, 2), []string{"3"})
 	d.Input = screen.Buttons
-	equal(t, "buttons", choose(d, 0), []string{left, enter})
+	equal(t, "buttons", programs.Keys(d, 0), []string{left, enter})
 	d.Selected = -1
-	equal(t, "with the highlight unknown", choose(d, 0), nil)
+	equal(t, "with the highlight unknown", programs.Keys(d, 0), nil)
 }
 
 func TestMenusOfOtherPrograms(t *testing.T) {
@@ -212,7 +220,7 @@ func TestMenusOfOtherPrograms(t *testing.T) {
 		"$ ls\nfile\n❯ \n": nil,
 	} {
 		var got []string
-		if d := findDialog(screen.New(capture)); d != nil {
+		if d := other.Read(screen.New(capture)).Dialog; d != nil {
 			got = d.Options
 		}
 		equal(t, capture, got, want)

@@ -7,6 +7,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rkflow/rkflow/mux/internal/programs/claude"
+	"github.com/rkflow/rkflow/mux/internal/programs/codex"
+	"github.com/rkflow/rkflow/mux/internal/programs/gemini"
+	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
+	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
 
 func only(name, value string) func(string) string {
@@ -42,7 +48,7 @@ func TestRecallsRecordedTranscripts(t *testing.T) {
 
 // However a transcript is cut as it grows, each event comes once.
 func TestRecallAsItGrows(t *testing.T) {
-	for _, p := range []Program{claude{}, codex{}, opencode{}} {
+	for _, p := range []Program{claude.Program{}, codex.Program{}, opencode.Program{}} {
 		whole := read(t, "testdata/"+p.Name()+".jsonl")
 		c := Conversation{Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
 		got := recalled(t, p, c).Events // it is not there yet
@@ -65,7 +71,7 @@ func TestLongReply(t *testing.T) {
 	write(t, path, `{"type":"assistant","message":{"content":[{"type":"text","text":"`+reply+`"}],"usage":{"input_tokens":7}}}
 {"type":"system","subtype":"turn_duration"}
 `)
-	m := recalled(t, claude{}, Conversation{Transcript: path})
+	m := recalled(t, claude.Program{}, Conversation{Transcript: path})
 	equal(t, "events", m.Events, []Event{{Kind: Reply, Text: reply}})
 	equal(t, "tokens", m.Tokens, new(7))
 }
@@ -79,11 +85,11 @@ func TestClaudeStatusFile(t *testing.T) {
 	}
 	path := filepath.Join(dir, "projects", "-work", "11111111-a.jsonl")
 	write(t, path, "")
-	status(startTicks(pid))
-	equal(t, "live", recalled(t, claude{}, c), Memory{Session: "11111111-a", Transcript: path, State: Active})
-	if startTicks(pid) != "" {
-		status("1" + startTicks(pid))
-		equal(t, "stale", recalled(t, claude{}, c), Memory{})
+	status(claude.StartTicks(pid))
+	equal(t, "live", recalled(t, claude.Program{}, c), Memory{Session: "11111111-a", Transcript: path, State: Active})
+	if claude.StartTicks(pid) != "" {
+		status("1" + claude.StartTicks(pid))
+		equal(t, "stale", recalled(t, claude.Program{}, c), Memory{})
 	}
 }
 
@@ -92,28 +98,28 @@ func TestCodexTranscriptIsFound(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "sessions/2026/12/25/rollout-2026-12-25T19-46-36-"+id+".jsonl")
 	write(t, path, read(t, "testdata/codex.jsonl"))
-	equal(t, "by session", recalled(t, codex{}, Conversation{Session: id, Getenv: only("CODEX_HOME", dir)}).Transcript, path)
+	equal(t, "by session", recalled(t, codex.Program{}, Conversation{Session: id, Getenv: only("CODEX_HOME", dir)}).Transcript, path)
 	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if startTicks(os.Getpid()) != "" {
-		equal(t, "by process", recalled(t, codex{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
+	if claude.StartTicks(os.Getpid()) != "" {
+		equal(t, "by process", recalled(t, codex.Program{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
 	}
 }
 
 func TestGeminiWaitsForToolCalls(t *testing.T) {
 	c := Conversation{Dir: "/work", Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
 	message := fmt.Sprintf(`{"id":"1","type":"gemini","model":"m","content":"Let me look.","timestamp":%q`,
-		time.Now().Add(geminiSettle*9/10).Format(time.RFC3339Nano))
+		time.Now().Add(gemini.ReplySettle*9/10).Format(time.RFC3339Nano))
 	write(t, c.Transcript, message+"}\n")
-	equal(t, "a message that has just come", recalled(t, gemini{}, c), Memory{Transcript: c.Transcript})
+	equal(t, "a message that has just come", recalled(t, gemini.Program{}, c), Memory{Transcript: c.Transcript})
 
 	write(t, c.Transcript, message+"}\n"+message+`,"toolCalls":[`+
 		`{"name":"read_file","args":{"file_path":"a"},"status":"scheduled"},`+
 		`{"name":"run_shell_command","args":{"command":"ls","dir_path":"sub"},"status":"scheduled"}]}`+"\n")
-	m := recalled(t, gemini{}, c)
+	m := recalled(t, gemini.Program{}, c)
 	equal(t, "with its calls", briefs(m.Events), `permission "" command run_shell_command "ls" []`+"\n")
 	equal(t, "directory", m.Pending[0].Dir, "/work/sub")
 }
@@ -122,13 +128,13 @@ func TestGeminiIsFoundByItsPrompt(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, ".gemini/projects.json"), `{"projects":{"/work":"work"}}`)
 	write(t, filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), read(t, "testdata/gemini.jsonl"))
-	c := Conversation{Dir: "/work", Prompt: "two", Sent: written("2026-12-25T19:46:44Z"), Getenv: only("HOME", dir)}
-	if err := os.Chtimes(geminiTranscript(c.Getenv, "11111111"), c.Sent, c.Sent); err != nil {
+	c := Conversation{Dir: "/work", Prompt: "two", Sent: transcript.Written("2026-12-25T19:46:44Z"), Getenv: only("HOME", dir)}
+	if err := os.Chtimes(filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), c.Sent, c.Sent); err != nil {
 		t.Fatal(err)
 	}
-	m := recalled(t, gemini{}, c)
+	m := recalled(t, gemini.Program{}, c)
 	equal(t, "session", m.Session, "11111111-2222-4333-8444-555555555555")
 	equal(t, "first event", m.Events[0], Event{Kind: Prompt, Text: "two"})
 	c.Prompt = "one"
-	equal(t, "a prompt from before it was sent", recalled(t, gemini{}, c).Session, "")
+	equal(t, "a prompt from before it was sent", recalled(t, gemini.Program{}, c).Session, "")
 }

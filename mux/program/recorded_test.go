@@ -119,7 +119,7 @@ func TestReadsRecordedScreens(t *testing.T) {
 			if !fits(r, got) {
 				t.Errorf("%s %s is labelled %s, but reads %+v", p.Name(), r.name, r.label, got)
 			}
-			equal(t, p.Name()+" "+r.name+": the kind for an unknown program", kindOf(findDialog(r.Screen)), kindOf(got.Dialog))
+			equal(t, p.Name()+" "+r.name+": the kind for an unknown program", kindOf(other.Read(r.Screen).Dialog), kindOf(got.Dialog))
 			fmt.Fprintf(&out, "%s: %q draft=%q", r.name, got.State, got.Draft)
 			if got.Ending != nil {
 				fmt.Fprint(&out, " ", brief(*got.Ending))
@@ -155,7 +155,7 @@ func TestQuotedDialogIsProse(t *testing.T) {
 			}
 			below := recorded(t, p, idle[p.Name()])
 			quoted := screen.New("  " + strings.Join(r.Lines, "\n  ") + "\n" + strings.Join(below.Lines, "\n"))
-			if got := p.Read(quoted); got.Dialog != nil || !got.Box || findDialog(quoted) != nil {
+			if got := p.Read(quoted); got.Dialog != nil || !got.Box || other.Read(quoted).Dialog != nil {
 				t.Errorf("%s %s, quoted above an idle screen, reads %+v", p.Name(), r.name, got)
 			}
 		}

@@ -1,0 +1,216 @@
+package claude
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/launch"
+	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
+	"github.com/rkflow/rkflow/mux/internal/programs/limit"
+	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
+	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
+)
+
+func configDir(getenv func(string) string) string {
+	return launch.Home(getenv, "CLAUDE_CONFIG_DIR", ".claude")
+}
+
+func findTranscript(getenv func(string) string, session string) string {
+	if !transcript.SessionID().MatchString(session) {
+		return ""
+	}
+	return transcript.Newest(filepath.Join(configDir(getenv), "projects"), "*/"+session+".jsonl")
+}
+
+// statusFile is the file that each Claude Code process keeps of itself.
+type statusFile struct {
+	Session string `json:"sessionId"`
+	Started string `json:"procStart"`
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+}
+
+// readStatus reads the status of the first of the processes that has one.
+func readStatus(c programs.Conversation) statusFile {
+	for _, pid := range c.PIDs {
+		data, err := os.ReadFile(filepath.Join(configDir(c.Getenv), "sessions", strconv.Itoa(pid)+".json"))
+		if err != nil {
+			continue
+		}
+		// A killed process leaves its file, and another may get its pid.
+		status, _ := transcript.Decode[statusFile](data)
+		if started := StartTicks(pid); started == "" || status.Started == "" || started == status.Started {
+			return status
+		}
+	}
+	return statusFile{}
+}
+
+// StartTicks gives when a process started, where /proc says.
+func StartTicks(pid int) string {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 19 {
+		return fields[19]
+	}
+	return ""
+}
+
+type record struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype"`
+	Timestamp string `json:"timestamp"`
+	Sidechain bool   `json:"isSidechain"`
+	Meta      bool   `json:"isMeta"`
+	Summary   bool   `json:"isCompactSummary"`
+	Error     bool   `json:"isApiErrorMessage"`
+	Agents    int    `json:"pendingBackgroundAgentCount"`
+	Origin    struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
+	Result struct {
+		Task string `json:"backgroundTaskId"`
+	} `json:"toolUseResult"`
+	Compaction struct {
+		Tokens *int `json:"postTokens"`
+	} `json:"compactMetadata"`
+	Attachment struct {
+		Type   string           `json:"type"`
+		Prompt transcript.Parts `json:"prompt"`
+	} `json:"attachment"`
+	Message struct {
+		ID      string           `json:"id"`
+		Content transcript.Parts `json:"content"`
+		Usage   struct {
+			Input   int `json:"input_tokens"`
+			Output  int `json:"output_tokens"`
+			Created int `json:"cache_creation_input_tokens"`
+			Read    int `json:"cache_read_input_tokens"`
+		} `json:"usage"`
+	} `json:"message"`
+}
+
+func (Program) Recall(c programs.Conversation) (programs.Memory, error) {
+	status := readStatus(c)
+	states := map[string]programs.State{"idle": programs.Idle, "shell": programs.Idle, "busy": programs.Active, "waiting": programs.Waiting}
+	m := programs.Memory{Session: cmp.Or(status.Session, c.Session), Transcript: c.Transcript, State: states[status.Status]}
+	if c.Session != "" && m.Session != c.Session {
+		m.Transcript, c.Offset = "", -1 // it has left the conversation that Offset is in
+	}
+	if m.Transcript == "" {
+		m.Transcript = findTranscript(c.Getenv, m.Session)
+	}
+	return transcript.Read(m, func(t *transcript.File, m *programs.Memory) {
+		for at, r := range transcript.Forward[record](t, c.Offset) {
+			e := r.event()
+			if r.Subtype == "turn_duration" && r.Agents == 0 && !r.Sidechain {
+				e = turnEnd(t, at)
+			}
+			if e.Kind == programs.Prompt && r.Type == "user" && unanswered(t, at) {
+				m.Events = append(m.Events, programs.Event{Kind: programs.Interrupted, Withdrawn: true})
+			}
+			if e.Kind != "" {
+				m.Events = append(m.Events, e)
+			}
+		}
+		m.Tokens = contextTokens(t)
+	})
+}
+
+// event reads a record that says all by itself.
+func (r record) event() programs.Event {
+	text := r.Message.Content.Text()
+	switch {
+	case r.Sidechain:
+	case r.Subtype == "compact_boundary":
+		return programs.Event{Kind: programs.Compacted}
+	case r.Type == "assistant" && r.Error:
+		return limit.Failure(text, transcript.Written(r.Timestamp))
+	case r.Attachment.Type == "queued_command" && !selfWake(r.Attachment.Prompt.Text()):
+		return programs.Event{Kind: programs.Prompt, Text: r.Attachment.Prompt.Text()}
+	case r.Type != "user" || r.Meta || r.Summary || text == "":
+	case r.Origin.Kind == "human":
+		return programs.Event{Kind: programs.Prompt, Text: text}
+	case strings.HasPrefix(text, "[Request interrupted by user"):
+		return programs.Event{Kind: programs.Interrupted}
+	case r.Origin.Kind == "" && !scrape.Starts("<command-", "<local-command-", "<bash-", "<task-notification>")(text):
+		return programs.Event{Kind: programs.Prompt, Text: text}
+	}
+	return programs.Event{}
+}
+
+// unanswered reports whether the last message before an offset is a prompt.
+// Esc before the first word leaves no other record than that.
+func unanswered(t *transcript.File, end int64) bool {
+	for r := range transcript.Backward[record](t, end) {
+		if kind := r.event().Kind; kind != "" || r.Type == "assistant" && !r.Sidechain {
+			return kind == programs.Prompt && r.Type == "user"
+		}
+	}
+	return false
+}
+
+var taskID = lazy.Regexp(`<task-id>([^<]+)</task-id>`)
+
+// turnEnd reads back from the end of a turn to its prompt, for the reply
+// and for the background commands that have yet to report.
+func turnEnd(t *transcript.File, end int64) programs.Event {
+	var message, reply string
+	var tasks []backgroundTask
+	reported, running := map[string]bool{}, map[string]bool{}
+	for r := range transcript.Backward[record](t, end) {
+		kind := r.event().Kind
+		if kind == programs.Prompt && r.Type == "user" || kind != "" && kind != programs.Compacted && message == "" {
+			break
+		}
+		for _, m := range taskID().FindAllStringSubmatch(r.Message.Content.Text()+r.Attachment.Prompt.Text(), -1) {
+			reported[m[1]] = true
+		}
+		if r.Type == "assistant" && !r.Sidechain && (message == "" || message == "id "+r.Message.ID) {
+			message = "id " + r.Message.ID
+			reply = strings.Trim(r.Message.Content.Text()+"\n"+reply, "\n")
+		}
+		for _, part := range r.Message.Content {
+			input, _ := transcript.Decode[struct {
+				Command string `json:"command"`
+				Stopped string `json:"task_id"`
+			}](part.Input)
+			reported[input.Stopped] = true
+			if part.Type == "tool_result" && r.Result.Task != "" && !reported[r.Result.Task] {
+				running[part.Call] = true
+			} else if part.Type == "tool_use" && running[part.ID] {
+				tasks = append(tasks, backgroundTask{Type: "shell", Status: "running", Command: input.Command})
+			}
+		}
+	}
+	if message == "" {
+		return programs.Event{}
+	}
+	return stopEvent(reply, tasks)
+}
+
+func contextTokens(t *transcript.File) *int {
+	for r := range transcript.Backward[record](t, t.Size) {
+		usage := r.Message.Usage
+		switch n := usage.Input + usage.Output + usage.Created + usage.Read; {
+		case r.Sidechain:
+		case r.Subtype == "compact_boundary":
+			return r.Compaction.Tokens
+		case r.Type == "assistant" && n > 0:
+			return &n
+		}
+	}
+	return nil
+}
+
+func (Program) Worked(path string, offset int64) bool {
+	type toolRecord struct {
+		Message struct {
+			Content []transcript.ToolUse `json:"content"`
+		} `json:"message"`
+	}
+	return transcript.Worked(path, offset, func(r toolRecord) []transcript.ToolUse { return r.Message.Content })
+}

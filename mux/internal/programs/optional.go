@@ -1,0 +1,44 @@
+package programs
+
+// A program says what else it can do by implementing these interfaces.
+
+// Packaged is a program that npm installs.
+type Packaged interface {
+	// Package is the name of its npm package.
+	Package() string
+}
+
+// Configurable is a program whose own settings can make it report to rkflow.
+type Configurable interface {
+	// Setup says what the user's settings need, for the rkflow at a path.
+	Setup(rkflow string, getenv func(string) string) Setup
+}
+
+// CompactionShower is a program whose screen may tell of a compaction when its events do not.
+type CompactionShower interface {
+	ShownCompaction(rows []string) Event
+}
+
+// CompactionJudge is a program whose screen overrules what its events tell of a compaction.
+type CompactionJudge interface {
+	// JudgeCompaction leaves the outcome to the events if decided is false.
+	JudgeCompaction(rows []string, told Event) (verdict Event, decided bool)
+}
+
+// Profiler is a program whose files hold a conversation's name and goal.
+type Profiler interface {
+	Profile(Conversation, Memory) (Profile, error)
+}
+
+// GoalRecorder is a program whose transcript records each goal that is set.
+type GoalRecorder interface {
+	// GoalSet reports whether a goal was set after an offset, even if it has since been met.
+	GoalSet(transcript string, offset int64) (bool, error)
+}
+
+// WorkRecorder is a program whose transcript records its tool calls.
+type WorkRecorder interface {
+	// Worked reports whether there is, from an offset on, a tool call that is
+	// not for messaging another agent.
+	Worked(transcript string, offset int64) bool
+}
