@@ -82,9 +82,8 @@ test-release:
 	@if git cat-file -e '$(RELEASED)^{commit}' 2>/dev/null; then $(MAKE) -k test-api test-upgrade; \
 		else echo "Skipped: the release's commit, $(RELEASED), is not here. It takes a clone with full history."; fi
 
-# apidiff exits 0 whatever it finds. It names each internal package that it leaves out.
-test-api: $(APIDIFF) $(RELEASED_DIR)/api
-	@changes=$$($(APIDIFF) -m -incompatible $(RELEASED_DIR)/api $(MODULE) 2>$(RELEASED_DIR)/api.log) || { cat $(RELEASED_DIR)/api.log >&2; exit 1; }; \
+test-api: $(APIDIFF) $(RELEASED_DIR)/api $(RELEASED_DIR)/api-program
+	@changes=$$(scripts/api-changes $(APIDIFF) $(RELEASED_DIR) $(MODULE)) || exit 1; \
 		[ -z "$$changes" ] || { printf 'These changes break Go code that uses the last release:\n%s\n' "$$changes" >&2; exit 1; }
 
 test-upgrade: needs test-bin $(RELEASED_DIR)/rkflow
@@ -104,6 +103,9 @@ $(RELEASED_DIR)/rkflow: $(RELEASED_DIR)/source.tar
 
 $(RELEASED_DIR)/api: $(RELEASED_DIR)/source.tar $(APIDIFF)
 	$(call in_released,"$(CURDIR)/$(APIDIFF)" -m -w ../api.part $(MODULE) && mv ../api.part ../api)
+
+$(RELEASED_DIR)/api-program: $(RELEASED_DIR)/source.tar $(APIDIFF)
+	$(call in_released,"$(CURDIR)/$(APIDIFF)" -w ../api-program.part ./mux/program && mv ../api-program.part ../api-program)
 
 $(APIDIFF):
 	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
