@@ -65,7 +65,7 @@ linters:
     # Imports point down this list, never up:
     #
     #   cmd, internal, flows, steps, internal/workspace, workflow/engine, workflow, mux/fleet, mux/agent, mux,
-    #   mux/program, mux/approve, mux/screen, mux/tmux, internal/desk, state, internal/host
+    #   mux/program, mux/internal/programs, mux/approve, mux/screen, mux/tmux, internal/desk, state, internal/host
     #
     # Each rule names the files that lie below a package. A final $ means "without its sub-packages".
     depguard:
@@ -111,12 +111,24 @@ linters:
           deny: [{pkg: github.com/rkflow/rkflow/mux/agent, desc: imports point down}]
         below-verbs:
           list-mode: lax
-          files: ["!$test", "${base-path}/mux/{program,approve,screen,tmux}/**"]
+          files: ["!$test", "${base-path}/mux/{program,internal/programs,approve,screen,tmux}/**", "${base-path}/mux/internal/*.go"]
           deny: [{pkg: github.com/rkflow/rkflow/mux$, desc: imports point down}]
         below-program:
           list-mode: lax
-          files: ["!$test", "${base-path}/mux/{approve,screen,tmux}/**"]
+          files: ["!$test", "${base-path}/mux/{internal/programs,approve,screen,tmux}/**", "${base-path}/mux/internal/*.go"]
           deny: [{pkg: github.com/rkflow/rkflow/mux/program, desc: imports point down}]
+        below-programs:
+          list-mode: lax
+          files: ["!$test", "${base-path}/mux/{approve,screen,tmux}/**", "${base-path}/mux/internal/*.go"]
+          deny: [{pkg: github.com/rkflow/rkflow/mux/internal/programs, desc: imports point down}]
+        programs-is-pure:
+          list-mode: lax
+          files: ["!$test", "${base-path}/mux/internal/programs/*.go", "${base-path}/mux/internal/programs/{defuse,lazy}/**"]
+          deny:
+            - {pkg: os, desc: the programs package does no I/O}
+            - {pkg: io, desc: the programs package does no I/O}
+            - {pkg: github.com/rkflow/rkflow/mux/tmux, desc: the programs package does no I/O}
+            - {pkg: github.com/rkflow/rkflow/internal/host, desc: the programs package does no I/O}
         below-approve:
           list-mode: lax
           files: ["!$test", "${base-path}/mux/{screen,tmux}/**"]

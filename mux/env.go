@@ -8,14 +8,16 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/rkflow/rkflow/mux/internal"
 )
 
 // CleanEnv gives the environment for a new server: the caller's, less what ties
 // it to the pane, run or agent that it is in, and with a UTF-8 locale.
 func CleanEnv(env []string) []string {
-	tied := []string{
-		"TMUX", "TMUX_PANE", "RKFLOW_RUN", "RKFLOW_AGENT", "RKFLOW_TOKEN", "RKFLOW_TMUX_GUARD", "RK_TMUX_GUARD",
-		"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", // with these Claude Code takes itself for a nested one
+	tied := []string{"TMUX", "TMUX_PANE", "RKFLOW_RUN", "RKFLOW_AGENT", "RKFLOW_TOKEN", "RKFLOW_TMUX_GUARD", "RK_TMUX_GUARD"}
+	for _, agent := range internal.Footprints() {
+		tied = append(tied, agent.NestingVariables...)
 	}
 	values := map[string]string{}
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
 
@@ -59,9 +60,8 @@ func processesOf(table proc.Table, pane tmux.Pane) Processes {
 // processClass looks at two words of the command line, which is where a script's
 // name follows its interpreter's. A later word may be part of a prompt.
 func processClass(p proc.Process) string {
-	agents := []string{"claude", "claude-code", "codex", "gemini", "copilot", "kimi", "kimi-code", "opencode", "agy"}
 	for _, word := range append([]string{p.Name}, p.Argv[:min(len(p.Argv), 2)]...) {
-		if slices.Contains(agents, filepath.Base(word)) {
+		if agentName(filepath.Base(word)) {
 			return "agent"
 		}
 	}
@@ -72,4 +72,10 @@ func processClass(p proc.Process) string {
 		return "git"
 	}
 	return "other"
+}
+
+func agentName(name string) bool {
+	return slices.ContainsFunc(internal.Footprints(), func(agent internal.Footprint) bool {
+		return agent.Command == name || slices.Contains(agent.OtherNames, name)
+	})
 }

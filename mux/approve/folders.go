@@ -3,7 +3,10 @@ package approve
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/rkflow/rkflow/mux/internal"
 )
 
 // zone says whose a path is.
@@ -114,9 +117,13 @@ func (r *reader) place(p string) (z zone, below string) {
 func settings(below string) bool {
 	parts := strings.Split(strings.ToLower(below), "/")
 	for i, part := range parts {
-		if among(part, ".git .codex .gemini .opencode .rkflow .mcp.json .claude.json opencode.json opencode.jsonc") ||
-			part == ".claude" && at(parts, i+1) != "worktrees" {
+		if among(part, ".git .rkflow") {
 			return true
+		}
+		for _, agent := range internal.Footprints() {
+			if slices.Contains(agent.Settings, part) && !slices.Contains(agent.NotSettings, part+"/"+at(parts, i+1)) {
+				return true
+			}
 		}
 	}
 	return false

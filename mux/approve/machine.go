@@ -3,6 +3,8 @@ package approve
 import (
 	"slices"
 	"strings"
+
+	"github.com/rkflow/rkflow/mux/internal"
 )
 
 const (
@@ -37,7 +39,7 @@ func (r *reader) machine(c *call, name string) {
 	case "pkill", "killall":
 		why = "ends the run's own processes"
 		yes = slices.ContainsFunc(o.operands, func(a string) bool {
-			return strings.Contains(a, "tmux") || among(a, "rkflow claude codex gemini opencode")
+			return strings.Contains(a, "tmux") || a == "rkflow" || agentCommand(a)
 		})
 	case "crontab":
 		why, yes = "deletes every scheduled job", o.has("-r")
@@ -61,4 +63,9 @@ func (r *reader) machine(c *call, name string) {
 	if yes {
 		r.danger(c, why)
 	}
+}
+
+// agentCommand reports whether a word is the command of an agent program that rkflow runs.
+func agentCommand(word string) bool {
+	return word != "" && slices.ContainsFunc(internal.Footprints(), func(agent internal.Footprint) bool { return agent.Command == word })
 }

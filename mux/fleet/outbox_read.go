@@ -60,7 +60,7 @@ func lastReplies(s mux.Server, to string, n int) (Replies, error) {
 		if run, record := agent.In(s, a.Place.Pane); run != nil && record.Hooked {
 			events, err := agent.Heard(run, record.Name)
 			return Replies{a.Pane, replies(events, n)}, err
-		} else if a.Memory.Session == "" || a.Runs.Name() == "opencode" {
+		} else if a.Memory.Session == "" || a.Runs.Traits().NoTranscript {
 			return r, fmt.Errorf("rkflow knows no transcript of what runs in %s; `rkflow mux capture %[1]s` shows its screen", a.Pane)
 		}
 		return r, nil

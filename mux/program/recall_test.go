@@ -37,19 +37,19 @@ func briefs(events []Event) (text string) {
 
 func TestRecallsRecordedTranscripts(t *testing.T) {
 	for _, p := range all() {
-		m := recalled(t, p, Conversation{Transcript: "testdata/" + p.Name() + ".jsonl"})
+		m := recalled(t, p, Conversation{Transcript: testdata(p, "transcript.jsonl")})
 		tokens := "unknown"
 		if m.Tokens != nil {
 			tokens = fmt.Sprint(*m.Tokens)
 		}
-		golden(t, p.Name()+"-transcript", briefs(m.Events)+"tokens "+tokens+"\n")
+		golden(t, testdata(p, "transcript.golden"), briefs(m.Events)+"tokens "+tokens+"\n")
 	}
 }
 
 // However a transcript is cut as it grows, each event comes once.
 func TestRecallAsItGrows(t *testing.T) {
 	for _, p := range []Program{claude.Program{}, codex.Program{}, opencode.Program{}} {
-		whole := read(t, "testdata/"+p.Name()+".jsonl")
+		whole := read(t, testdata(p, "transcript.jsonl"))
 		c := Conversation{Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
 		got := recalled(t, p, c).Events // it is not there yet
 		for n := 0; n < len(whole); {
@@ -97,7 +97,7 @@ func TestCodexTranscriptIsFound(t *testing.T) {
 	const id = "01a2aebd-af3e-7330-979b-6ae924d0d2ac"
 	dir := t.TempDir()
 	path := filepath.Join(dir, "sessions/2026/12/25/rollout-2026-12-25T19-46-36-"+id+".jsonl")
-	write(t, path, read(t, "testdata/codex.jsonl"))
+	write(t, path, read(t, testdata(codex.Program{}, "transcript.jsonl")))
 	equal(t, "by session", recalled(t, codex.Program{}, Conversation{Session: id, Getenv: only("CODEX_HOME", dir)}).Transcript, path)
 	file, err := os.Open(path)
 	if err != nil {
@@ -127,7 +127,7 @@ func TestGeminiWaitsForToolCalls(t *testing.T) {
 func TestGeminiIsFoundByItsPrompt(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, ".gemini/projects.json"), `{"projects":{"/work":"work"}}`)
-	write(t, filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), read(t, "testdata/gemini.jsonl"))
+	write(t, filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), read(t, testdata(gemini.Program{}, "transcript.jsonl")))
 	c := Conversation{Dir: "/work", Prompt: "two", Sent: transcript.Written("2026-12-25T19:46:44Z"), Getenv: only("HOME", dir)}
 	if err := os.Chtimes(filepath.Join(dir, ".gemini/tmp/work/chats/session-2026-12-25T19-46-11111111.jsonl"), c.Sent, c.Sent); err != nil {
 		t.Fatal(err)

@@ -17,9 +17,13 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func golden(t *testing.T, name, got string) {
+// testdata gives the path of a recording in a program's folder.
+func testdata(p Program, name string) string {
+	return filepath.Join("../internal/programs", p.Name(), "testdata", name)
+}
+
+func golden(t *testing.T, path, got string) {
 	t.Helper()
-	path := filepath.Join("testdata", name+".golden")
 	if *update {
 		write(t, path, got)
 	}
@@ -52,8 +56,8 @@ func write(t testing.TB, path, text string) {
 	}
 }
 
-func archive(t testing.TB, name string) []txtar.File {
-	return txtar.Parse([]byte(read(t, filepath.Join("testdata", name+".txtar")))).Files
+func archive(t testing.TB, path string) []txtar.File {
+	return txtar.Parse([]byte(read(t, path))).Files
 }
 
 type recording struct {
@@ -63,7 +67,7 @@ type recording struct {
 
 func recordings(t testing.TB, p Program) []recording {
 	var all []recording
-	for _, file := range archive(t, p.Name()+"-screens") {
+	for _, file := range archive(t, testdata(p, "screens.txtar")) {
 		fields := strings.SplitN(file.Name, " |", 3)
 		r := recording{fields[0], strings.TrimSpace(fields[1]), string(file.Data), screen.New(string(file.Data))}
 		r.Title = strings.TrimSpace(fields[2])
@@ -134,7 +138,7 @@ func TestReadsRecordedScreens(t *testing.T) {
 			}
 			out.WriteString("\n")
 		}
-		golden(t, p.Name()+"-screens", out.String())
+		golden(t, testdata(p, "screens.golden"), out.String())
 	}
 }
 
@@ -164,7 +168,7 @@ func TestQuotedDialogIsProse(t *testing.T) {
 
 func TestReadsRecordedHooks(t *testing.T) {
 	var out strings.Builder
-	for _, file := range archive(t, "hooks") {
+	for _, file := range archive(t, "testdata/hooks.txtar") {
 		name, _, _ := strings.Cut(file.Name, "-")
 		p, _ := Named(name)
 		e, err := p.Hook("", file.Data)
@@ -173,7 +177,7 @@ func TestReadsRecordedHooks(t *testing.T) {
 		}
 		fmt.Fprintf(&out, "%s: %s\n", file.Name, brief(e))
 	}
-	golden(t, "hooks", out.String())
+	golden(t, "testdata/hooks.golden", out.String())
 }
 
 func FuzzRead(f *testing.F) {
@@ -222,7 +226,7 @@ func check(t *testing.T, s screen.Screen) {
 }
 
 func FuzzHook(f *testing.F) {
-	for _, file := range archive(f, "hooks") {
+	for _, file := range archive(f, "testdata/hooks.txtar") {
 		f.Add(file.Data)
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {

@@ -41,16 +41,16 @@ func ClearsGoal(text string) bool {
 }
 
 // GoalCommand gives the command that sets a goal. It is one short line, since
-// Claude Code takes a longer paste for a prompt.
+// a program may take a longer paste for a prompt.
 func GoalCommand(p Program, text string) (string, error) {
-	const longest = 790
+	longest := p.Traits().LongestGoal
 	words := strings.Join(strings.Fields(screen.Sanitize(text)), " ")
 	switch length := len(utf16.Encode([]rune(words))); {
 	case p.Traits().Goal == "":
 		return "", fmt.Errorf("rkflow knows no goal command of its program (%s)", p.Name())
 	case length == 0:
 		return "", fmt.Errorf("the goal is blank; to end the active one, say %s", ClearGoal)
-	case length > longest:
+	case longest > 0 && length > longest:
 		return "", fmt.Errorf("the goal has %d characters, and a pasted one can have %d; put the details in a file, and name that", length, longest)
 	}
 	return defuse.Closed(p.Traits().Goal + " " + defuse.WithoutStrays(words)), nil

@@ -62,6 +62,9 @@ type Traits struct {
 	Forgets   bool          // a turn that fails or is interrupted may be dropped from its conversation, prompt and all
 	Unhooked  bool          // a launch cannot give it hooks
 	NoMCP     bool          // a launch cannot give it an MCP server
+
+	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
+	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
 }
 
 // Launch is how a flow wants an agent started.

@@ -25,7 +25,10 @@ func (Program) Name() string { return "claude" }
 func (Program) Package() string { return "@anthropic-ai/claude-code" }
 
 func (p Program) Traits() programs.Traits {
-	return programs.Traits{Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compact", Goal: "/goal", Steers: true}
+	return programs.Traits{
+		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc},
+		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true,
+	}
 }
 
 func (p Program) Launch(l programs.Launch) (programs.Command, error) {

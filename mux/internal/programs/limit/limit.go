@@ -2,18 +2,27 @@
 package limit
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // a limit names its zone, and a container may have no zone files
 
+	"github.com/rkflow/rkflow/mux/internal"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
 )
 
+var usageLimit = sync.OnceValue(func() *regexp.Regexp {
+	var patterns []string
+	for _, agent := range internal.Footprints() {
+		patterns = append(patterns, agent.LimitPatterns...)
+	}
+	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+})
+
 var (
-	usageLimit = lazy.Regexp(`(?i)usage limit|hit your (?:[\w'’-]+ ){0,3}limit|(?:hour|daily|weekly|monthly|session|opus|sonnet) limit reached|` +
-		`out of (?:extra )?usage|exhausted your (?:daily quota|capacity)|quota will reset|limit to reset`)
 	resetEpoch = lazy.Regexp(`(?:\||"resets_at": ?)(\d{10})\b`)
 	resetAfter = lazy.Regexp(`(?i)(?:again|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
 	resetSpan  = lazy.Regexp(`(?i)([\d.]+) ?(ms|d|h|m|s)`)

@@ -29,7 +29,10 @@ func (Program) Name() string { return "opencode" }
 func (Program) Package() string { return "opencode-ai" }
 
 func (p Program) Traits() programs.Traits {
-	return programs.Traits{Install: launch.Install(p), Tried: "1.19.5", Interrupt: []string{programs.Esc, programs.Esc}, Fresh: "/new", Compact: "/compact"}
+	return programs.Traits{
+		Install: launch.Install(p), Tried: "1.19.5", Interrupt: []string{programs.Esc, programs.Esc},
+		Fresh: "/new", Compact: "/compact", NoTranscript: true,
+	}
 }
 
 func (p Program) Launch(l programs.Launch) (programs.Command, error) {
