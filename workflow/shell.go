@@ -108,6 +108,8 @@ func (s slot) check(text string) (string, error) {
 	return strconv.Itoa(n), nil
 }
 
+// show gives a value as the displayed command has it. syntax.Quote would write a
+// value of several lines as escapes, which a person cannot read in a log.
 func (s slot) show(text string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
 	if s != wordsSlot && s != bareSlot || text != "" && strings.Trim(text, safe) == "" {

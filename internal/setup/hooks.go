@@ -1,9 +1,10 @@
 package setup
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/rkflow/rkflow/mux/program"
 )
@@ -15,60 +16,60 @@ func addHooks(text string, s program.Setup) (string, map[string]int, error) {
 	if err != nil {
 		return "", nil, err
 	}
+	events, err := d.ensure(&d.root, "", "hooks", "{}")
+	if err != nil {
+		return "", nil, err
+	}
 	places := map[string]int{}
 	for _, h := range s.Hooks {
-		var list node
-		if d, _, err = d.ensure("{}", "hooks"); err == nil {
-			d, list, err = d.ensure("[]", "hooks", h.Event)
-		}
+		list, err := d.ensure(events, "hooks.", h.Event, "[]")
 		if err != nil {
 			return "", nil, err
 		}
-		if ours := d.marked(list, s.Mark); len(ours) > 0 {
-			command, _ := d.find(ours[0].hook, "command")
-			d, places[h.Event] = d[:command.value]+jsonDoc(jsonString(s.Command))+d[command.end:], ours[0].place
+		if ours, found := marked(list, s.Mark); found {
+			member(ours.hook, "command").Value = hujson.Literal(jsonString(s.Command))
+			places[h.Event] = ours.place
 			continue
 		}
 		var matcher string
 		if h.Matcher != "" {
 			matcher = `"matcher":` + jsonString(h.Matcher) + ","
 		}
-		places[h.Event] = len(d.children(list))
-		d = d.add(list, "", `{`+matcher+`"hooks":[{"type":"command","command":`+jsonString(s.Command)+`}]}`)
+		places[h.Event] = len(children(list))
+		d.add(list, "", `{`+matcher+`"hooks":[{"type":"command","command":`+jsonString(s.Command)+`}]}`)
 	}
-	return string(d), places, nil
+	return d.String(), places, nil
 }
 
-// ensure finds a list or an object whose parent exists, and adds it empty if it is missing.
-func (d jsonDoc) ensure(empty string, keys ...string) (jsonDoc, node, error) {
-	parent, _ := d.find(d.root(), keys[:len(keys)-1]...)
-	if _, found := d.find(parent, keys[len(keys)-1]); !found {
-		d = d.add(parent, keys[len(keys)-1], empty)
+// ensure finds a list or an object by its key, and adds it empty if it is missing. prefix names the parent in an error.
+func (d *jsonDoc) ensure(parent *hujson.Value, prefix, key, empty string) (*hujson.Value, error) {
+	if member(parent, key) == nil {
+		d.add(parent, key, empty)
 	}
-	n, _ := d.find(d.root(), keys...)
-	if d[n.value] != empty[0] {
-		return d, n, fmt.Errorf("%s should have the form %c…%c: mend it first", strings.Join(keys, "."), empty[0], empty[1])
+	v := member(parent, key)
+	if v.Value.Kind() != hujson.Kind(empty[0]) {
+		return nil, fmt.Errorf("%s%s should have the form %c…%c: mend it first", prefix, key, empty[0], empty[1])
 	}
-	return d, n, nil
+	return v, nil
 }
 
 // placed is one of rkflow's hooks, in the hooks of the group at a place of an event's list.
 type placed struct {
-	hook, hooks, group node
+	hook, hooks, group *hujson.Value
 	place              int
 }
 
-func (d jsonDoc) marked(list node, mark string) (ours []placed) {
-	for place, group := range d.children(list) {
-		hooks, _ := d.find(group, "hooks")
-		for _, hook := range d.children(hooks) {
-			var h struct{ Command string }
-			if json.Unmarshal([]byte(d[hook.value:hook.end]), &h) == nil && strings.HasSuffix(h.Command, mark) {
-				ours = append(ours, placed{hook, hooks, group, place})
+// marked finds the first of rkflow's hooks in an event's list.
+func marked(list *hujson.Value, mark string) (_ placed, found bool) {
+	for place, group := range children(list) {
+		hooks := member(group, "hooks")
+		for _, hook := range children(hooks) {
+			if strings.HasSuffix(stringOf(member(hook, "command")), mark) {
+				return placed{hook, hooks, group, place}, true
 			}
 		}
 	}
-	return ours
+	return placed{}, false
 }
 
 // removeHooks takes out rkflow's hooks, and each group, list and object that held nothing else.
@@ -77,25 +78,29 @@ func removeHooks(text, mark string) (string, error) {
 		return text, nil
 	}
 	d, err := parseJSON(text)
-	for more := err == nil; more; {
-		d, more = d.removeHook(mark)
+	if err != nil {
+		return "", err
 	}
-	return string(d), err
+	for more := true; more; {
+		more = d.removeHook(mark)
+	}
+	return d.String(), nil
 }
 
-func (d jsonDoc) removeHook(mark string) (_ jsonDoc, found bool) {
-	events, _ := d.find(d.root(), "hooks")
-	for _, list := range d.children(events) {
-		if ours := d.marked(list, mark); len(ours) > 0 {
-			chain := []node{ours[0].hook, ours[0].hooks, ours[0].group, list, events, d.root()}
-			if len(d.children(ours[0].hooks)) == 1 {
+func (d *jsonDoc) removeHook(mark string) (found bool) {
+	events := member(&d.root, "hooks")
+	for _, list := range children(events) {
+		if ours, found := marked(list, mark); found {
+			chain := []*hujson.Value{ours.hook, ours.hooks, ours.group, list, events, &d.root}
+			if len(children(ours.hooks)) == 1 {
 				chain = chain[2:]
-				for len(chain) > 2 && len(d.children(chain[1])) == 1 {
+				for len(chain) > 2 && len(children(chain[1])) == 1 {
 					chain = chain[1:]
 				}
 			}
-			return d.remove(chain[1], chain[0]), true
+			remove(chain[1], chain[0])
+			return true
 		}
 	}
-	return d, false
+	return false
 }

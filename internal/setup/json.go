@@ -5,21 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/tailscale/hujson"
 )
 
-// jsonDoc is the text of a valid JSON object. Its edits leave every other byte as it is.
-type jsonDoc string
+// jsonDoc is a JSON object with its spacing. Its edits leave every other byte as it is.
+type jsonDoc struct{ root hujson.Value }
 
-// node is a value in a jsonDoc. A member of an object starts at its key, before its value.
-type node struct {
-	key               string
-	start, value, end int
-}
-
-func parseJSON(text string) (jsonDoc, error) {
+// parseJSON refuses comments and trailing commas, which hujson would take: a
+// program that reads plain JSON would ignore the file, and rkflow's hooks with it.
+func parseJSON(text string) (*jsonDoc, error) {
 	if strings.TrimSpace(text) == "" {
-		return "{}\n", nil
+		text = "{}\n"
 	}
 	var members map[string]json.RawMessage
 	err := json.Unmarshal([]byte(text), &members)
@@ -27,105 +26,124 @@ func parseJSON(text string) (jsonDoc, error) {
 		before := text[:bad.Offset]
 		line := 1 + strings.Count(strings.TrimSuffix(before, "\n"), "\n")
 		if strings.HasSuffix(before, "/") {
-			return "", fmt.Errorf("line %d has a comment, and rkflow edits only plain JSON: take the comments out, and put them back afterwards", line)
+			return nil, fmt.Errorf("line %d has a comment, and rkflow edits only plain JSON: take the comments out, and put them back afterwards", line)
 		}
-		return "", fmt.Errorf("line %d is not valid JSON (%w): mend it first", line, err)
+		return nil, fmt.Errorf("line %d is not valid JSON (%w): mend it first", line, err)
 	} else if members == nil {
-		return "", errors.New("it is not a JSON object: mend it first")
+		return nil, errors.New("it is not a JSON object: mend it first")
 	}
-	return jsonDoc(text), nil
+	root, err := hujson.Parse([]byte(text))
+	return &jsonDoc{root}, err
 }
 
-const jsonSpace = " \t\r\n"
+func (d *jsonDoc) String() string { return d.root.String() }
 
-// skip gives the first place from at on that holds none of the characters.
-func (d jsonDoc) skip(at int, characters string) int {
-	return len(d) - len(strings.TrimLeft(string(d[at:]), characters))
-}
-
-func (d jsonDoc) root() node {
-	start := d.skip(0, jsonSpace)
-	return node{"", start, start, len(strings.TrimRight(string(d), jsonSpace))}
-}
-
-// children lists the members of an object, or the elements of a list.
-func (d jsonDoc) children(n node) (list []node) {
-	if d[n.value] != '{' && d[n.value] != '[' {
+// children lists the values in an object or a list. An edit of the parent invalidates them.
+func children(parent *hujson.Value) (values []*hujson.Value) {
+	if parent == nil {
 		return nil
 	}
-	decoder := json.NewDecoder(strings.NewReader(string(d[n.value:n.end])))
-	at := func() int { return n.value + int(decoder.InputOffset()) }
-	// The text is valid, so no read fails.
-	for _, _ = decoder.Token(); decoder.More(); {
-		child := node{start: d.skip(at(), jsonSpace+",")}
-		if d[n.value] == '{' {
-			key, _ := decoder.Token()
-			child.key, _ = key.(string)
+	switch parent := parent.Value.(type) {
+	case *hujson.Object:
+		for i := range parent.Members {
+			values = append(values, &parent.Members[i].Value)
 		}
-		var value json.RawMessage
-		_ = decoder.Decode(&value)
-		child.value, child.end = at()-len(value), at()
-		list = append(list, child)
+	case *hujson.Array:
+		for i := range parent.Elements {
+			values = append(values, &parent.Elements[i])
+		}
 	}
-	return list
+	return values
 }
 
-// find follows keys from a node. Of two equal keys the last counts.
-func (d jsonDoc) find(n node, keys ...string) (_ node, found bool) {
-	for _, key := range keys {
-		found = false
-		for _, child := range d.children(n) {
-			if child.key == key {
-				n, found = child, true
+// member gives an object's value for a key, or nil. Of two equal keys the last
+// counts, as it does for the programs; hujson's Find takes the first.
+func member(parent *hujson.Value, key string) *hujson.Value {
+	if object, ok := parent.Value.(*hujson.Object); ok {
+		for i, m := range slices.Backward(object.Members) {
+			if stringOf(&m.Name) == key {
+				return &object.Members[i].Value
 			}
 		}
-		if !found {
-			return n, false
-		}
 	}
-	return n, true
+	return nil
 }
 
-// margin gives the indentation of the line that a place is in.
-func (d jsonDoc) margin(at int) string {
-	start := strings.LastIndexByte(string(d[:at]), '\n') + 1
-	return string(d[start:d.skip(start, " \t")])
+// stringOf gives the text of a JSON string, and "" for anything else.
+func stringOf(v *hujson.Value) string {
+	if v == nil || v.Value.Kind() != '"' {
+		return ""
+	}
+	return v.Value.(hujson.Literal).String()
+}
+
+// margin gives the indentation of the line in which a value starts.
+func (d *jsonDoc) margin(v *hujson.Value) string {
+	d.root.UpdateOffsets()
+	before := d.String()[:v.StartOffset]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
 // add puts a value last in a list, or with a key in an object, laid out like its neighbours.
-func (d jsonDoc) add(to node, key, value string) jsonDoc {
-	step := "  "
-	if members := d.children(d.root()); len(members) > 0 {
-		step = d.margin(members[0].start)
+func (d *jsonDoc) add(to *hujson.Value, key, text string) {
+	step, eol := "  ", lineEnd(d.String())
+	if members := d.root.Value.(*hujson.Object).Members; len(members) > 0 {
+		step = d.margin(&members[0].Name)
 	}
-	if key != "" {
-		key = jsonString(key) + ": "
+	outer, siblings := d.margin(to), children(to)
+	lead := outer + step
+	if len(siblings) > 0 {
+		lead = d.margin(siblings[len(siblings)-1])
 	}
-	outer, eol := d.margin(to.start), lineEnd(string(d))
-	lead, from, until, tail := outer+step, to.value+1, to.end-1, eol+outer
-	var comma string
-	if siblings := d.children(to); len(siblings) > 0 {
-		last := siblings[len(siblings)-1]
-		lead, from, until, comma, tail = d.margin(last.start), last.end, last.end, ",", ""
+	var before, closing hujson.Extra
+	if step != "" { // else the file is on one line
+		var laidOut bytes.Buffer
+		_ = json.Indent(&laidOut, []byte(text), lead, step) // the text is valid
+		text = strings.ReplaceAll(laidOut.String(), "\n", eol)
+		before, closing = hujson.Extra(eol+lead), hujson.Extra(eol+outer)
 	}
-	if step == "" { // a file on one line
-		return d[:from] + jsonDoc(comma+key+value) + d[until:]
+	value, _ := hujson.Parse([]byte(text)) // the text is valid
+	switch to := to.Value.(type) {
+	case *hujson.Object:
+		value.BeforeExtra = hujson.Extra(" ")
+		name := hujson.Value{BeforeExtra: before, Value: hujson.Literal(jsonString(key))}
+		to.Members = append(to.Members, hujson.ObjectMember{Name: name, Value: value})
+		if len(siblings) == 0 {
+			to.AfterExtra = closing
+		}
+	case *hujson.Array:
+		value.BeforeExtra = before
+		to.Elements = append(to.Elements, value)
+		if len(siblings) == 0 {
+			to.AfterExtra = closing
+		}
 	}
-	var laidOut bytes.Buffer
-	_ = json.Indent(&laidOut, []byte(value), lead, step) // the value is valid
-	return d[:from] + jsonDoc(comma+eol+lead+key+strings.ReplaceAll(laidOut.String(), "\n", eol)+tail) + d[until:]
 }
 
-// remove takes a child out of its parent.
-func (d jsonDoc) remove(parent, child node) jsonDoc {
-	switch siblings := d.children(parent); {
-	case len(siblings) == 1:
-		return d[:parent.value+1] + d[parent.end-1:]
-	case siblings[0] == child:
-		return d[:child.start] + d[siblings[1].start:]
+// remove takes a child out of its parent. The next child takes over the spacing before a first one.
+func remove(parent, child *hujson.Value) {
+	siblings := children(parent)
+	at, only := slices.Index(siblings, child), len(siblings) == 1
+	if at > 0 && at == len(siblings)-1 {
+		siblings[at-1].AfterExtra = nil // hujson writes a trailing comma after a last child that has any
 	}
-	before := strings.TrimRight(string(d[:child.start]), jsonSpace+",")
-	return jsonDoc(before) + d[child.end:]
+	switch parent := parent.Value.(type) {
+	case *hujson.Object:
+		if only {
+			parent.AfterExtra = nil
+		} else if at == 0 {
+			parent.Members[1].Name.BeforeExtra = parent.Members[0].Name.BeforeExtra
+		}
+		parent.Members = slices.Delete(parent.Members, at, at+1)
+	case *hujson.Array:
+		if only {
+			parent.AfterExtra = nil
+		} else if at == 0 {
+			parent.Elements[1].BeforeExtra = parent.Elements[0].BeforeExtra
+		}
+		parent.Elements = slices.Delete(parent.Elements, at, at+1)
+	}
 }
 
 func jsonString(text string) string {

@@ -60,6 +60,8 @@ func TestRoundTrip(t *testing.T) {
 		{"table", "config.toml", "\ufeff[features] # mine\r\nx = true\r\n\r\n[tui]\r\n", "# mine\r\ndaemon_auto_start = false", false},
 		{"dotted", "config.toml", "features.x = true\n[tui]\n", "true\nfeatures.daemon_auto_start = false", false},
 		{"set", "config.toml", "[ \"features\" ]\n  daemon_auto_start=true # why\n", "]\ndaemon_auto_start = false", false},
+		{"inline table over lines", "config.toml", "# mine\na = {\n  b = 1, # ]\n}\n[[c]]\n", "[[c]]\n\n[features] #", false},
+		{"equal keys", "hooks.json", `{"hooks":1,"hooks":{"Stop":[` + own + ` ]} }`, own + `,{"hooks"`, false},
 		{"look-alikes", "config.toml", "a = \"\"\"\n[features]\n\"\"\"\nb = [\n  ['features'], # ]\n]\n", "]\n\n[features] #", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -109,6 +111,7 @@ func TestRefusals(t *testing.T) {
 		{"hooks.json", `{"hooks": {"Stop": {}}}`, "hooks.Stop should have the form […]"},
 		{"hooks.json", "\xff\xfe{\x00}\x00", "save it as UTF-8"},
 		{"config.toml", "features = {x = true}\n", "write it as a table, under [features]"},
+		{"config.toml", "a = 1\n# mine\n\nb = yes\n", "line 4 is not valid TOML"},
 		{"config.toml", "a = 1\nb = \"open\n", "line 2 is not valid TOML"},
 	} {
 		u := newUser(t, c.file, c.text)

@@ -2,11 +2,10 @@ package setup
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/rkflow/rkflow/mux/program"
 )
@@ -17,10 +16,6 @@ const (
 	replaces = added + ", in place of: "
 )
 
-var tomlToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\r\n]*|[\w-]+|[^ \t\r]`)
-})
-
 // statement is a table's header, or a key with its value.
 type statement struct {
 	path           []string // from the top of the file
@@ -30,54 +25,50 @@ type statement struct {
 	start, end     int // whole lines
 }
 
-// statements finds where a TOML file's statements are. It does not read their values.
+// statements finds where a TOML file's statements are. go-toml only reads them:
+// its encoder would drop the user's comments and layout, so edits are made in the text.
 func statements(text string) (list []statement, err error) {
-	var s statement
+	parser := unstable.Parser{KeepComments: true}
+	parser.Reset([]byte(text))
 	var table []string
-	depth, inValue := 0, false
-	ended := text + "\n"
-	for _, at := range tomlToken().FindAllStringIndex(ended, -1) {
-		token := ended[at[0]:at[1]]
-		if token == "[" || token == "{" {
-			depth++
-		} else if token == "]" || token == "}" {
-			depth--
+	parsed := 0 // the end of the last line that was read
+	for parser.NextExpression() {
+		node := parser.Expression()
+		end := rangeEnd(node.Raw)
+		if node.Kind == unstable.Comment {
+			parsed = nextLine(text, end)
+			continue
 		}
-		switch {
-		case token == `"`, token == "'", depth < 0, token == "\n" && depth == 0 && s.path != nil && !s.header && s.value == "":
-			return nil, badTOML(text, s.start)
-		case token == "\n" && depth == 0:
-			if s.end = min(at[1], len(text)); s.header {
-				table = s.path
-				list = append(list, s)
-			} else if s.path != nil {
-				s.path, s.table = slices.Concat(table, s.path), len(table)
-				list = append(list, s)
-			}
-			s, inValue = statement{start: s.end}, false
-		case token[0] == '#':
-			s.comment = token
-		case inValue:
-			s.value += token
-		case token == "=":
-			inValue = true
-		case token == "[":
-			s.header = true
-		case token[0] == '"':
-			name, _ := strconv.Unquote(token)
-			s.path = append(s.path, name)
-		case token != "." && token != "]":
-			s.path = append(s.path, strings.Trim(token, "'"))
+		s := statement{header: node.Kind != unstable.KeyValue}
+		var name unstable.Range
+		for key := node.Key(); key.Next(); {
+			s.path, name = append(s.path, string(key.Node().Data)), key.Node().Raw
 		}
+		if s.header {
+			table, end = s.path, rangeEnd(name)
+		} else {
+			s.path, s.table = slices.Concat(table, s.path), len(table)
+			s.value = strings.Trim(text[rangeEnd(name):end], " \t=")
+		}
+		if comment := node.Next(); comment != nil {
+			s.comment = strings.TrimSuffix(string(comment.Data), "\r")
+		}
+		s.start, s.end = strings.LastIndexByte(text[:name.Offset], '\n')+1, nextLine(text, end)
+		list, parsed = append(list, s), s.end
 	}
-	if depth > 0 {
-		return nil, badTOML(text, s.start)
+	if parser.Error() != nil {
+		bad := len(text) - len(strings.TrimLeft(text[parsed:], " \t\r\n"))
+		return nil, fmt.Errorf("line %d is not valid TOML: mend it first", 1+strings.Count(text[:bad], "\n"))
 	}
 	return list, nil
 }
 
-func badTOML(text string, at int) error {
-	return fmt.Errorf("line %d is not valid TOML: mend it first", 1+strings.Count(text[:at], "\n"))
+func rangeEnd(r unstable.Range) int { return int(r.Offset + r.Length) }
+
+// nextLine gives where the line after an offset starts, or the end of the text.
+func nextLine(text string, at int) int {
+	_, rest, _ := strings.Cut(text[at:], "\n")
+	return len(text) - len(rest)
 }
 
 func tomlKey(path []string) string {

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
@@ -184,7 +185,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	command, err := r.program().Launch(program.Launch{
 		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
 		Scratch: filepath.Dir(c.orderPath(r.Token)),
-		Session: cmp.Or(r.Session, newUUID()), Resume: r.Session != "", MCP: mcp, Getenv: spec.getenv,
+		Session: cmp.Or(r.Session, uuid.NewString()), Resume: r.Session != "", MCP: mcp, Getenv: spec.getenv,
 	})
 	if err != nil {
 		return o, err
@@ -239,11 +240,4 @@ func plainShell() []string {
 		return []string{"bash", "--norc", "--noprofile"}
 	}
 	return []string{"sh"}
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

@@ -131,6 +131,7 @@ func (r *reader) wrapped(c *call, name string, o options, argv []string) string 
 	return r.inner(c, argv, c.stdin)
 }
 
+// quoteAll does without syntax.Quote, which would escape the marks for unknown text in a word.
 func quoteAll(words []string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {

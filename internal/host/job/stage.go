@@ -113,6 +113,7 @@ func mayEndShell(script string) (may bool) {
 }
 
 // quote makes one word for both sh and fish, where a backslash is special inside '…' too.
+// syntax.Quote has no dialect that both read.
 func quote(word string) string {
 	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(word) + "'"
 }

@@ -26,5 +26,7 @@ func InFront(pid, panePID int) bool {
 	return foreground
 }
 
-// ShellWord quotes a text as one word for sh.
+// ShellWord quotes a text as one word for sh. syntax.Quote cannot stand in: it refuses
+// a tab or a newline for POSIX, and leaves a plain path bare, which would change
+// the hooks that setup has written and the hashes by which a program trusts them.
 func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
