@@ -140,7 +140,7 @@ func (c committer) test(ctx context.Context) (rejection string, _ error) {
 	}
 	result, err := effect(ctx, c.World, c.call, Request{Kind: "run"}, func(ctx context.Context, at site) (runResult, error) {
 		command := detached{Script: c.Test.Script, Dir: c.call.Dir()}
-		return errand{desk: at.desk, command: command, shown: c.Test.Display, stall: c.call.Stall()}.run(ctx)
+		return supervisedCommand{desk: at.desk, command: command, shown: c.Test.Display, stall: c.call.Stall()}.run(ctx)
 	})
 	if _, err = span.end(ctx, result.ended(), err); err == nil && result.ExitCode != 0 {
 		rejection = "The tests fail once git's hooks have rewritten the files, or with the commits that the branch has gained:\n\n" + lastPrinted(result)
@@ -185,7 +185,7 @@ func (c committer) try(ctx context.Context, plan workspace.Plan) (commitTry, err
 	}()
 	try, err := inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (commitTry, error) {
 		command := detached(space.Command(plan.Commit))
-		result, err := errand{desk: at.desk, command: command, shown: "git commit", repeatable: true, stall: c.call.Stall()}.run(ctx)
+		result, err := supervisedCommand{desk: at.desk, command: command, shown: "git commit", repeatable: true, stall: c.call.Stall()}.run(ctx)
 		if isFault(err) {
 			return commitTry{}, err
 		}

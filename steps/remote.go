@@ -14,19 +14,19 @@ import (
 	"github.com/rkflow/rkflow/state"
 )
 
-// An effect on another host is the same code, run there by `rkflow remote` in a
-// guest run: a run with no flow, which holds one agent or command. An effect is
-// idempotent by its address, so a dropped link is like a killed runner: the
-// request is simply made again.
+// This file is the calling side of an effect on another host; remote_serve.go is
+// the serving side. `rkflow remote` runs the same code there, in a guest run: a run
+// with no flow, which holds one agent or command. An effect is idempotent by its
+// address, so after a dropped link the request is made again, as after a killed runner.
 
-// stopPatience is how long a timeout or a cancel waits for a host that cannot be reached.
-const stopPatience = 15 * time.Second
+// stopTimeout is how long a timeout or a cancel waits for a host that cannot be reached.
+const stopTimeout = 15 * time.Second
 
 // portable makes a function that does an effect on the host of its turn's agent.
 // A and T travel as JSON.
 func portable[A, T any](w *World, name string, do func(context.Context, agent.Turn, A) (T, error)) func(context.Context, agent.Turn, A) (T, error) {
 	if w != nil {
-		w.acts.Store(name, act(func(ctx context.Context, t agent.Turn, data json.RawMessage) (any, error) {
+		w.remoteEffects.Store(name, remoteEffect(func(ctx context.Context, t agent.Turn, data json.RawMessage) (any, error) {
 			var a A
 			if err := json.Unmarshal(data, &a); err != nil {
 				return nil, err
@@ -40,7 +40,7 @@ func portable[A, T any](w *World, name string, do func(context.Context, agent.Tu
 		}
 		data, err := json.Marshal(a)
 		if err == nil {
-			data, err = w.abroad(ctx, t, visit{Act: name, Args: data})
+			data, err = w.runRemote(ctx, t, effectRequest{Effect: name, Args: data})
 		}
 		if data != nil {
 			err = errors.Join(err, json.Unmarshal(data, &result))
@@ -49,45 +49,52 @@ func portable[A, T any](w *World, name string, do func(context.Context, agent.Tu
 	}
 }
 
-type act func(context.Context, agent.Turn, json.RawMessage) (any, error)
+// remoteEffect is an effect that another host can request, with its arguments as JSON.
+type remoteEffect func(context.Context, agent.Turn, json.RawMessage) (any, error)
 
-// door lets one effect at a time in to a guest, which has one runner.
-type door struct{ inside, knock chan struct{} }
+// guestLock admits one effect at a time to a guest run, since a run has one runner.
+type guestLock struct {
+	held   chan struct{} // has an element while an effect holds the lock
+	wanted chan struct{} // a waiter sends here, to ask a holder that yields to let go
+}
 
 var errYield = errors.New("another step wants the agent")
 
-// yields reports whether an effect steps out for another: an await may be waiting for just that one.
-func (v visit) yields() bool { return v.Act == "await" }
+// yields reports whether an effect gives up the guest's lock when another wants it.
+// An await does, since it may be waiting for the result of that other effect.
+func (req effectRequest) yields() bool { return req.Effect == "await" }
 
-func (d *door) enter(ctx context.Context, quietly bool) bool {
-	knock := d.knock
-	if quietly {
-		knock = nil
+// acquire takes the lock, or reports false once ctx ends. An effect that yields does
+// not ask the holder to let go, or two awaits would displace each other for ever.
+func (l *guestLock) acquire(ctx context.Context, yields bool) bool {
+	wanted := l.wanted
+	if yields {
+		wanted = nil
 	}
 	for {
 		select {
-		case d.inside <- struct{}{}:
+		case l.held <- struct{}{}:
 			return true
-		case knock <- struct{}{}:
+		case wanted <- struct{}{}:
 		case <-ctx.Done():
 			return false
 		}
 	}
 }
 
-// abroad sees an effect through on another host, over as many links as it takes.
-func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMessage, error) {
+// runRemote runs an effect on another host, and reconnects each time the link drops.
+func (w *World) runRemote(ctx context.Context, t agent.Turn, req effectRequest) (json.RawMessage, error) {
 	key := cmp.Or(t.Agent.Name, t.Desk.Address)
-	found, _ := w.visiting.LoadOrStore(key, &door{make(chan struct{}, 1), make(chan struct{})})
-	d := found.(*door)
+	found, _ := w.guestLocks.LoadOrStore(key, &guestLock{make(chan struct{}, 1), make(chan struct{})})
+	lock := found.(*guestLock)
 
-	v.Turn, v.Step, v.Address, v.Resumed = t, t.Desk.Step, t.Desk.Address, t.Desk.Resumed
-	v.Turn.Agent.Host = ""
+	req.Turn, req.Step, req.Address, req.Resumed = t, t.Desk.Step, t.Desk.Address, t.Desk.Resumed
+	req.Turn.Agent.Host = ""
 	limit, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, cancel) })()
-	for start := time.Now(); ; v.Resumed = true {
-		if !d.enter(limit, v.yields()) {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopTimeout, cancel) })()
+	for start := time.Now(); ; req.Resumed = true {
+		if !lock.acquire(limit, req.yields()) {
 			return nil, context.Cause(ctx)
 		}
 		guest, err := Guests.Change(w.Crew.Run.File, key, func(g *Guest) {
@@ -96,18 +103,18 @@ func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMess
 			}
 		})
 		if err != nil {
-			<-d.inside
+			<-lock.held
 			return nil, err
 		}
-		v.Guest, v.Logged, v.Stop = guest.ID, guest.Logged, ctx.Err() != nil
+		req.Guest, req.Logged, req.Stop = guest.ID, guest.Logged, ctx.Err() != nil
 		link, err := mux.Remote(guest.Host).Open(limit, "effect")
 		var result json.RawMessage
 		if link != nil {
 			guest.Reached = true
-			result, err = w.attend(ctx, link, t, key, v, d)
+			result, err = w.requestOverLink(ctx, link, t, key, req, lock)
 			link.Close()
 		}
-		switch <-d.inside; {
+		switch <-lock.held; {
 		case errors.Is(context.Cause(ctx), agent.ErrLeft):
 			return nil, agent.ErrLeft
 		case errors.Is(err, errYield):
@@ -126,26 +133,27 @@ func (w *World) abroad(ctx context.Context, t agent.Turn, v visit) (json.RawMess
 	}
 }
 
-// attend makes a visit over one link, and stands in for the far end's desk.
-func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key string, v visit, d *door) (json.RawMessage, error) {
+// requestOverLink sends the request over one link and waits for its result. Meanwhile it
+// shows the other host's questions at this run's desk, and sends the answers back.
+func (w *World) requestOverLink(ctx context.Context, link *ssh.Link, t agent.Turn, key string, req effectRequest, lock *guestLock) (json.RawMessage, error) {
 	if _, err := Guests.Change(w.Crew.Run.File, key, func(g *Guest) { g.Reached = true }); err != nil {
 		return nil, err
 	}
-	if err := link.Send(v); err != nil {
+	if err := link.Send(req); err != nil {
 		return nil, err
 	}
-	signals, dropped, leave := make(chan signal), make(chan error, 1), make(chan struct{})
-	defer close(leave)
+	messages, dropped, returned := make(chan linkMessage), make(chan error, 1), make(chan struct{})
+	defer close(returned)
 	go func() {
 		for {
-			var s signal
+			var s linkMessage
 			if err := link.Receive(&s); err != nil {
 				dropped <- err
 				return
 			}
 			select {
-			case signals <- s:
-			case <-leave:
+			case messages <- s:
+			case <-returned:
 				return
 			}
 		}
@@ -153,30 +161,30 @@ func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key st
 	rung, stop := w.Crew.Bell.Subscribe(state.Answered)
 	defer stop()
 
-	var shown *standing
-	var knock <-chan struct{}
-	if v.yields() {
-		knock = d.knock
+	var shown *deskStatus
+	var wanted <-chan struct{}
+	if req.yields() {
+		wanted = lock.wanted
 	}
-	for over := ctx.Done(); ; {
+	for cancelled := ctx.Done(); ; {
 		var err error
 		select {
-		case s := <-signals:
+		case s := <-messages:
 			if err = w.relay(key, t, s); s.Done && err == nil {
 				return s.Result, s.err(ctx, t.Agent.Host)
-			} else if s.Standing != nil {
-				shown = s.Standing
+			} else if s.Status != nil {
+				shown = s.Status
 			} else if !s.Done && s.Entry == nil { // from an rkflow that does not know the operation
 				return nil, fmt.Errorf("on %s: %s", t.Agent.Host, s.Error)
 			}
 		case err = <-dropped:
-		case <-knock:
+		case <-wanted:
 			err = errYield
-		case <-over:
-			if over = nil; errors.Is(context.Cause(ctx), agent.ErrLeft) {
+		case <-cancelled:
+			if cancelled = nil; errors.Is(context.Cause(ctx), agent.ErrLeft) {
 				return nil, agent.ErrLeft
 			}
-			err = link.Send(signal{Stop: true})
+			err = link.Send(linkMessage{Stop: true})
 		case <-rung:
 		case <-state.Recheck():
 		}
@@ -189,7 +197,7 @@ func (w *World) attend(ctx context.Context, link *ssh.Link, t agent.Turn, key st
 	}
 }
 
-func (s signal) err(ctx context.Context, host string) error {
+func (s linkMessage) err(ctx context.Context, host string) error {
 	switch {
 	case s.Error == "":
 		return nil
@@ -202,7 +210,7 @@ func (s signal) err(ctx context.Context, host string) error {
 }
 
 // relay copies a guest's log entry, and its count of tokens, into the run.
-func (w *World) relay(key string, t agent.Turn, s signal) error {
+func (w *World) relay(key string, t agent.Turn, s linkMessage) error {
 	if s.Entry == nil && s.Tokens == 0 {
 		return nil
 	}
@@ -225,19 +233,19 @@ func (w *World) relay(key string, t agent.Turn, s signal) error {
 	})
 }
 
-// mirror shows at the run's own desk what the far end's shows, and sends an answer back.
-func (s *standing) mirror(t agent.Turn, link *ssh.Link) error {
+// mirror shows the other host's desk status at the run's own desk, and sends an answer back.
+func (s *deskStatus) mirror(t agent.Turn, link *ssh.Link) error {
 	switch {
 	case s.Question == nil && s.Held:
 		return t.Desk.Hold(s.Why)
 	case s.Question == nil:
 		return t.Desk.Explain(s.Why)
 	}
-	answer, err := t.Desk.Ask("abroad/"+s.Question.ID, *s.Question)
+	answer, err := t.Desk.Ask("abroad/"+s.Question.ID, *s.Question) // runs have stored this key
 	if answer == nil {
 		return err
 	}
 	to := s.Question.ID
-	*s = standing{}
-	return link.Send(signal{To: to, Answer: answer})
+	*s = deskStatus{}
+	return link.Send(linkMessage{To: to, Answer: answer})
 }

@@ -45,7 +45,7 @@ func (w *World) EndGuests(keys []string) error {
 	down := map[string]error{}
 	for key, g := range guests {
 		if g.Reached && down[g.Host] == nil {
-			ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+			ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 			for try := 0; try == 0 || try < 10 && errors.Is(down[g.Host], ssh.ErrLink) && ctx.Err() == nil; try++ {
 				time.Sleep(time.Duration(try) * 100 * time.Millisecond)
 				down[g.Host] = mux.Remote(g.Host).Call(ctx, "dismiss", g.ID, new(nothing))

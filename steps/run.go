@@ -46,7 +46,7 @@ func (w *World) run() engine.Step {
 		if t.Agent.Name != "" {
 			way = inShell{w.Crew, t.Agent, o.Command, o.Shown}
 		}
-		return errand{desk: t.Desk, command: way, shown: o.Shown, repeatable: o.Repeatable, stall: t.Stall}.run(ctx)
+		return supervisedCommand{desk: t.Desk, command: way, shown: o.Shown, repeatable: o.Repeatable, stall: t.Stall}.run(ctx)
 	})
 	return engine.Define("run", "Runs a shell command, once.",
 		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {

@@ -33,7 +33,7 @@ func (s inShell) start(ctx context.Context, j job.Job) (<-chan error, error) {
 	go func() {
 		_, err := mux.At(s.crew.Run.Home, handle.Socket).Join(ctx, handle)
 		if errors.Is(err, mux.ErrUnknownFate) {
-			err = nil // the errand sees that there is no result
+			err = nil // supervisedCommand.run notices that there is no result
 		}
 		done <- err
 	}()

@@ -37,10 +37,10 @@ type World struct {
 	// Workspaces, if set, knows where the flow commits. Without it, no step's changes are known to be the run's own.
 	Workspaces *workspace.Set
 
-	diffs    diffs.Recorder
-	prepare  sync.Once
-	acts     sync.Map // what another host may ask for, by name
-	visiting sync.Map // a lock for each guest
+	diffs         diffs.Recorder
+	prepare       sync.Once
+	remoteEffects sync.Map // the effects that another host may request, by name
+	guestLocks    sync.Map // a *guestLock for each guest run
 }
 
 // Request describes an effect to a World's Double.

@@ -46,7 +46,7 @@ func (h host) OpenWorktree(ctx context.Context, address string, req engine.Workt
 	tree, err := h.makeWorktree(ctx, d, req)
 	if err == nil && req.Setup.Script != "" {
 		var result runResult
-		result, err = errand{desk: d, command: detached{Script: req.Setup.Script, Dir: tree.Dir}, shown: req.Setup.Display, stall: workflow.DefaultStall}.run(ctx)
+		result, err = supervisedCommand{desk: d, command: detached{Script: req.Setup.Script, Dir: tree.Dir}, shown: req.Setup.Display, stall: workflow.DefaultStall}.run(ctx)
 		if err = cmp.Or(err, result.err()); err != nil {
 			err = fmt.Errorf("the worktree's setup: %w", err)
 		}
@@ -77,7 +77,7 @@ func (h host) makeWorktree(ctx context.Context, d *desk.Desk, req engine.Worktre
 			return tree, err
 		}
 	}
-	result, err := errand{desk: d, name: "checkout/", command: detached(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
+	result, err := supervisedCommand{desk: d, name: "checkout/", command: detached(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
 	if err == nil && result.ExitCode != 0 && result.ExitCode != git.HookFailed {
 		err = fmt.Errorf("checking out the worktree: %w", result.err())
 	}

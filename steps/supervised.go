@@ -14,8 +14,9 @@ import (
 	"github.com/rkflow/rkflow/state"
 )
 
-// errand is a command that a run has to see through, at its desk's address.
-type errand struct {
+// supervisedCommand is a command that is run once for its desk's address, and watched until
+// it ends. A person is asked if it stalls, or if how it ended is not known.
+type supervisedCommand struct {
 	desk       *desk.Desk
 	name       string // tells it from another command at that address
 	command    command
@@ -41,14 +42,14 @@ func (d detached) start(_ context.Context, j job.Job) (<-chan error, error) {
 
 func (detached) stop(j job.Job) error { return j.Stop() }
 
-// run runs the command or joins it. Each time its fate is unknown and it is to be run again, it is a new job.
-func (e errand) run(ctx context.Context) (runResult, error) {
+// run runs the command or joins it. A rerun, after an attempt whose result was lost, is a new job.
+func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
 	for try := 1; ; try++ {
-		j := job.Job(e.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(e.desk.Address+e.name)), try)))
-		err := e.see(ctx, j)
+		j := job.Job(c.desk.Run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(c.desk.Address+c.name)), try)))
+		err := c.wait(ctx, j)
 		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
-			err = e.see(ctx, j)
+			err = c.wait(ctx, j)
 		}
 		r, ended, unreadable := j.Result()
 		if ended || err != nil {
@@ -57,75 +58,75 @@ func (e errand) run(ctx context.Context) (runResult, error) {
 		if !j.Started() {
 			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)
 		}
-		if !e.repeatable || try > maxRepeats {
-			answer, err := e.desk.Wait(ctx, fmt.Sprint(e.name, "fate/", try), state.Question{
+		if !c.repeatable || try > maxRepeats {
+			answer, err := c.desk.Wait(ctx, fmt.Sprint(c.name, "fate/", try), state.Question{
 				Kind: state.UnknownFate, Choices: []string{"rerun", "skip"},
-				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), e.shown),
+				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), c.shown),
 			})
 			if err != nil && !errors.Is(err, agent.ErrLeft) {
-				err = errors.Join(err, e.command.stop(j))
+				err = errors.Join(err, c.command.stop(j))
 			}
 			if err != nil || answer.Text == "skip" {
 				return runResult{OutputFile: j.OutputFile()}, err
 			}
 		}
-		if err := e.command.stop(j); err != nil { // what is left of it must not run beside the next
+		if err := c.command.stop(j); err != nil { // this attempt's remaining processes must not run beside the next
 			return runResult{}, err
 		}
 	}
 }
 
-// see waits until a job's wrapper is done with it.
-func (e errand) see(ctx context.Context, j job.Job) error {
+// wait starts or rejoins a job, and returns once its wrapper has ended.
+func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 	if _, ended, _ := j.Result(); ended {
-		return e.desk.Clear()
+		return c.desk.Clear()
 	}
 	if ctx.Err() != nil {
-		return e.stop(j, context.Cause(ctx))
+		return c.stop(j, context.Cause(ctx))
 	}
-	joined, leave := context.WithCancel(ctx)
-	defer leave()
-	done, err := e.command.start(joined, j)
+	joined, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done, err := c.command.start(joined, j)
 	if err != nil && ctx.Err() != nil {
-		return e.stop(j, context.Cause(ctx))
+		return c.stop(j, context.Cause(ctx))
 	} else if err != nil {
 		return err
 	}
-	rung, unsubscribe := e.desk.Bell.Subscribe(state.Answered)
+	rung, unsubscribe := c.desk.Bell.Subscribe(state.Answered)
 	defer unsubscribe()
-	for patient := time.Now(); ; {
+	for waitingSince := time.Now(); ; {
 		select {
 		case err := <-done:
 			if err != nil && ctx.Err() != nil {
-				return e.stop(j, context.Cause(ctx))
+				return c.stop(j, context.Cause(ctx))
 			}
 			if _, ended, _ := j.Result(); !ended {
-				return err // a question about its fate may be open
+				return err // without clearing the desk, where run may have asked about the lost result
 			}
-			return e.desk.Clear()
+			return c.desk.Clear()
 		case <-ctx.Done():
-			return e.stop(j, context.Cause(ctx))
+			return c.stop(j, context.Cause(ctx))
 		case <-rung:
-		case <-time.After(min(time.Second, e.stall)):
+		case <-time.After(min(time.Second, c.stall)):
 		}
 		key := fmt.Sprint("stalled/", j.Printed().UnixNano())
-		known, err := e.desk.Knows(key)
+		known, err := c.desk.Knows(key)
 		if err != nil {
 			return err
 		}
 		var answer *state.Answer
-		if known || min(time.Since(j.Printed()), time.Since(patient)) >= e.stall {
-			answer, err = e.desk.Ask(key, state.Question{
+		if known || min(time.Since(j.Printed()), time.Since(waitingSince)) >= c.stall {
+			answer, err = c.desk.Ask(key, state.Question{
 				Kind: state.Stalled, Choices: []string{"wait", "stop"},
-				Text: fmt.Sprintf("This command has printed nothing for %s. Wait on, or stop it and fail the step?\n%s", e.stall, e.shown),
+				Text: fmt.Sprintf("This command has printed nothing for %s. Wait on, or stop it and fail the step?\n%s", c.stall, c.shown),
 			})
 		} else {
-			err = e.desk.Clear()
+			err = c.desk.Clear()
 		}
 		if answer != nil && answer.Text == "stop" {
-			return e.stop(j, errors.New("the command stalled, and was stopped"))
+			return c.stop(j, errors.New("the command stalled, and was stopped"))
 		} else if answer != nil {
-			patient, err = time.Now(), e.desk.Forget(key)
+			waitingSince, err = time.Now(), c.desk.Forget(key)
 		}
 		if err != nil {
 			return err
@@ -133,9 +134,10 @@ func (e errand) see(ctx context.Context, j job.Job) error {
 	}
 }
 
-func (e errand) stop(j job.Job, cause error) error {
+// stop ends the job, unless the cause is only that the runner is leaving it for a resume.
+func (c supervisedCommand) stop(j job.Job, cause error) error {
 	if errors.Is(cause, agent.ErrLeft) {
 		return cause
 	}
-	return errors.Join(cause, e.command.stop(j), e.desk.Clear())
+	return errors.Join(cause, c.command.stop(j), c.desk.Clear())
 }

@@ -20,15 +20,15 @@ import (
 // GuestFlow is the flow's name in a guest run's summary.
 const GuestFlow = "(guest)"
 
-// Handlers gives the far end of effects on another host.
+// Handlers gives the operations that serve another host's requests for effects.
 func Handlers(home state.Home) map[string]ssh.Handler {
 	return map[string]ssh.Handler{
-		"effect": func(in *json.Decoder, out *json.Encoder) error { return entertain(home, in, out) },
+		"effect": func(in *json.Decoder, out *json.Encoder) error { return serveEffect(home, in, out) },
 		"dismiss": ssh.Function(func(id string) (nothing, error) {
 			if _, err := home.Run(id); err != nil {
-				return nothing{}, nil //nolint:nilerr // it has been dismissed
+				return nothing{}, nil //nolint:nilerr // the guest run is already gone
 			}
-			crew, _, err := admit(home, id)
+			crew, _, err := ownGuest(home, id)
 			if err == nil {
 				err = crew.Dismiss(false)
 			}
@@ -43,11 +43,12 @@ func Handlers(home state.Home) map[string]ssh.Handler {
 	}
 }
 
-const evict = "!evict"
+// replaceRunner is rung on a guest run's bell to make its present runner exit.
+const replaceRunner = "!evict"
 
-// admit makes this process the runner of a guest. One whose link has dropped
-// may not know that yet, and is told to leave.
-func admit(home state.Home, id string) (*agent.Crew, <-chan struct{}, error) {
+// ownGuest makes this process the runner of a guest run, which it creates if need be.
+// An earlier runner may not have noticed that its link dropped, so it is told to exit.
+func ownGuest(home state.Home, id string) (*agent.Crew, <-chan struct{}, error) {
 	run, owner, err := home.CreateRun(id, state.Summary{Flow: GuestFlow, Created: time.Now(), Status: state.Running}, func(*state.Tx) {})
 	for try := 0; try < 20 && (errors.Is(err, state.ErrRunExists) || errors.Is(err, state.ErrOwned)); try++ {
 		if run, err = home.Run(id); err != nil {
@@ -56,17 +57,18 @@ func admit(home state.Home, id string) (*agent.Crew, <-chan struct{}, error) {
 		if summary, err := run.Summary(); err != nil || summary.Flow != GuestFlow {
 			return nil, nil, errors.Join(fmt.Errorf("%s is not a guest", id), err)
 		}
-		run.Ring(evict)
+		run.Ring(replaceRunner)
 		owner, err = run.Own()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	evicted, _ := owner.Subscribe(evict)
-	return &agent.Crew{Run: run, Bell: owner.Bell, Adopt: tmux.Ambient().Socket}, evicted, nil
+	replaced, _ := owner.Subscribe(replaceRunner)
+	return &agent.Crew{Run: run, Bell: owner.Bell, Adopt: tmux.Ambient().Socket}, replaced, nil
 }
 
-// guestClock notes that a guest's wait is not its own fault.
+// guestClock records whether the effect is held, waiting for a person or for a set
+// time. The caller is told, so that the wait does not count towards its timeouts.
 type guestClock struct {
 	held atomic.Bool
 	bell *state.Bell
@@ -80,47 +82,47 @@ func (c *guestClock) HoldForTime() func() {
 	return func() { c.held.Store(false) }
 }
 
-// entertain does one effect for another host. When the link drops it returns,
-// and leaves the work where it stands.
-func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
-	var v visit
-	if err := in.Decode(&v); err != nil {
+// serveEffect does one effect for another host. If the link drops, the process exits
+// and leaves the agent or command running, for the next request to rejoin.
+func serveEffect(home state.Home, in *json.Decoder, out *json.Encoder) error {
+	var req effectRequest
+	if err := in.Decode(&req); err != nil {
 		return err
 	}
-	crew, evicted, err := admit(home, v.Guest)
+	crew, replaced, err := ownGuest(home, req.Guest)
 	if err == nil {
-		err = state.Activities.Write(crew.Run.File, v.Step, state.Activity{Step: v.Step, Title: v.Act, Since: time.Now()})
+		err = state.Activities.Write(crew.Run.File, req.Step, state.Activity{Step: req.Step, Title: req.Effect, Since: time.Now()})
 	}
 	if err != nil {
-		return out.Encode(signal{Done: true, Error: err.Error(), Fault: true})
+		return out.Encode(linkMessage{Done: true, Error: err.Error(), Fault: true})
 	}
-	go func() { // it may be blocked on its dead link
-		<-evicted
+	go func() { // in a goroutine, since the loop below may be blocked writing to a dead link
+		<-replaced
 		os.Exit(1)
 	}()
 	w := &World{Crew: crew}
 	All(w)
-	do, known := w.acts.Load(v.Act)
+	do, known := w.remoteEffects.Load(req.Effect)
 	if !known {
-		return out.Encode(signal{Done: true, Error: "its rkflow has no step " + v.Act + ": install the same release on both"})
+		return out.Encode(linkMessage{Done: true, Error: "its rkflow has no step " + req.Effect + ": install the same release on both"})
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	if v.Stop {
+	if req.Stop {
 		stop()
 	}
-	dropped, done := make(chan struct{}), make(chan signal, 1)
+	dropped, done := make(chan struct{}), make(chan linkMessage, 1)
 	go func() {
-		obey(in, crew.Run, stop)
+		readCaller(in, crew.Run, stop)
 		close(dropped)
 	}()
 	clock := &guestClock{bell: crew.Bell}
-	v.Turn.Desk = &desk.Desk{Run: crew.Run, Bell: crew.Bell, Clock: clock, Step: v.Step, Address: v.Address, Resumed: v.Resumed}
+	req.Turn.Desk = &desk.Desk{Run: crew.Run, Bell: crew.Bell, Clock: clock, Step: req.Step, Address: req.Address, Resumed: req.Resumed}
 	go func() {
-		result, err := do.(act)(ctx, v.Turn, v.Args)
+		result, err := do.(remoteEffect)(ctx, req.Turn, req.Args)
 		data, unwritable := json.Marshal(result)
-		s := signal{Done: true, Result: data}
+		s := linkMessage{Done: true, Result: data}
 		if err = errors.Join(err, unwritable); err != nil {
 			s.Error, s.Fault = err.Error(), isFault(err)
 		}
@@ -128,7 +130,7 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 	}()
 
 	rung, _ := crew.Bell.Subscribe(state.Logged)
-	r := reporter{run: crew.Run, out: out, logged: v.Logged, step: v.Step}
+	r := reporter{run: crew.Run, out: out, logged: req.Logged, step: req.Step}
 	for {
 		select {
 		case <-dropped:
@@ -136,7 +138,7 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 		case s := <-done:
 			summary, _ := crew.Run.Summary()
 			s.Tokens = summary.Tokens
-			return errors.Join(r.report(false), state.Activities.Remove(crew.Run.File, v.Step), out.Encode(s))
+			return errors.Join(r.report(false), state.Activities.Remove(crew.Run.File, req.Step), out.Encode(s))
 		case <-rung:
 		case <-state.Recheck():
 		}
@@ -146,10 +148,10 @@ func entertain(home state.Home, in *json.Decoder, out *json.Encoder) error {
 	}
 }
 
-// obey takes the near end's answers and its word to stop, until the link drops.
-func obey(in *json.Decoder, run *state.Run, stop func()) {
+// readCaller applies the caller's answers, and its request to stop, until the link drops.
+func readCaller(in *json.Decoder, run *state.Run, stop func()) {
 	for {
-		var s signal
+		var s linkMessage
 		if in.Decode(&s) != nil {
 			return
 		}
@@ -161,7 +163,7 @@ func obey(in *json.Decoder, run *state.Run, stop func()) {
 	}
 }
 
-// reporter tells the near end what a guest's log and desk show.
+// reporter tells the caller what a guest's log and desk show.
 type reporter struct {
 	run    *state.Run
 	out    *json.Encoder
@@ -170,15 +172,16 @@ type reporter struct {
 	last   string
 }
 
-// report passes a question on only while the effect is held by it: one that an earlier visit left may be over.
+// report sends new log entries, and the desk's status if it has changed. A pending question
+// is sent only while the effect is held, since one left by an earlier request may be out of date.
 func (r *reporter) report(held bool) (err error) {
 	var unsent error
 	r.logged, err = r.run.ReadLog(r.logged, func(e state.Entry) {
 		if e.Kind == state.Decided || e.Kind == state.AgentChanged || e.Kind == state.Prompted {
-			unsent = errors.Join(unsent, r.out.Encode(signal{Entry: &e}))
+			unsent = errors.Join(unsent, r.out.Encode(linkMessage{Entry: &e}))
 		}
 	})
-	now, stale := standing{Held: held}, false
+	now, stale := deskStatus{Held: held}, false
 	err = errors.Join(err, unsent, r.run.View(func(tx *state.Tx) error {
 		activity, _ := state.Activities.Get(tx, r.step)
 		if now.Why = activity.Why; len(state.Pending(tx)) > 0 {
@@ -187,7 +190,7 @@ func (r *reporter) report(held bool) (err error) {
 		return nil
 	}))
 	if data, _ := json.Marshal(now); err == nil && !stale && string(data) != r.last {
-		r.last, err = string(data), r.out.Encode(signal{Standing: &now})
+		r.last, err = string(data), r.out.Encode(linkMessage{Status: &now})
 	}
 	return err
 }
