@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,11 +14,13 @@ import (
 	"github.com/rkflow/rkflow/internal/testrig"
 )
 
-// TestCommandsInTheDocs runs each page's rkflow commands, in order, in a world that has what they name.
+// TestCommandsInTheDocs runs each page's rkflow commands, in order, in a world that has what they name,
+// and holds each to its entry in examples.
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../../docs/*.md")
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```")
+	unused := maps.Clone(examples)
 	for _, page := range append(pages, "../../README.md") {
 		data, _ := os.ReadFile(page)
 		var lines []string
@@ -25,6 +28,8 @@ func TestCommandsInTheDocs(t *testing.T) {
 			for line := range strings.Lines(block[1]) {
 				if strings.HasPrefix(line, "rkflow ") {
 					lines = append(lines, line)
+					command, _ := splitExample(line)
+					delete(unused, command)
 				}
 			}
 		}
@@ -33,18 +38,15 @@ func TestCommandsInTheDocs(t *testing.T) {
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			r := newRig(t)
-			r.furnish(strings.Join(lines, ""))
+			world := docsWorld{r, r.furnish(strings.Join(lines, ""))}
 			for _, line := range lines {
-				switch {
-				case strings.Contains(line, "snapshot restore"):
-					r.killServer("work")
-				case strings.Contains(line, "%5"), strings.Contains(line, " reviewer "):
+				if strings.Contains(line, "%5") || strings.Contains(line, " reviewer ") {
 					r.Wait("the agent to be free", func() bool {
 						busy := r.Run("jobs").Stdout + r.Run("msg", "status").Stdout + r.Run("agents").Stdout
 						return !slices.ContainsFunc([]string{"queued", "running", "delivering", "active"}, func(w string) bool { return strings.Contains(busy, w) })
 					})
 				}
-				r.Exec(r.Command("bash", "-c", line)).Want(0)
+				world.try(line)
 			}
 			for _, run := range strings.Split(strings.TrimSpace(r.Run("runs").Stdout), "\n")[1:] {
 				r.Run("cancel", strings.Fields(run)[0]) // a detached one may still be going
@@ -52,13 +54,51 @@ func TestCommandsInTheDocs(t *testing.T) {
 			r.Wait("the worker to end", func() bool { return !r.Exists(r.State + "/worker.pending") })
 		})
 	}
+	equal(t, "examples that no page has", slices.Sorted(maps.Keys(unused)), nil)
 }
 
-// furnish makes the programs, files, runs and panes that the commands name.
-func (r rig) furnish(commands string) {
+// docsWorld is where a page's commands run. claude is the builder, and the agent in pane %5.
+type docsWorld struct {
+	rig
+	claude *testrig.Agent
+}
+
+// toolLog is the file in which the stand-ins for go and make note their calls.
+func (r rig) toolLog() string { return r.Root + "/tools.log" }
+
+func splitExample(line string) (command, comment string) {
+	command, comment, _ = strings.Cut(strings.TrimPrefix(line, "rkflow "), " # ")
+	return strings.TrimSpace(command), strings.TrimSpace(comment)
+}
+
+// try runs a line of the docs, and checks what it prints and does.
+func (w docsWorld) try(line string) {
+	command, comment := splitExample(line)
+	want, found := examples[command]
+	if !found {
+		w.t.Fatalf("add to examples what this prints and does: %s", command)
+	}
+	if want.before != nil {
+		want.before(w)
+	}
+	result := w.Exec(w.Command("bash", "-c", line)).Want(0)
+	if !regexp.MustCompile("(?m)"+want.prints).MatchString(result.Stdout) || !regexp.MustCompile("(?m)"+want.notes).MatchString(result.Stderr) {
+		w.t.Errorf("want %#q on stdout and %#q on stderr: %s", want.prints, want.notes, result)
+	}
+	first, _, _ := strings.Cut(result.Stdout, "\n")
+	if want.quoted && !slices.Contains(strings.Split(comment, ", or "), strings.Join(strings.Fields(first), " ")) {
+		w.t.Errorf("the page says that it prints %q: %s", comment, result)
+	}
+	if want.did != nil {
+		want.did(w, result)
+	}
+}
+
+// furnish makes the programs, files, runs and panes that the commands name, and gives the agent.
+func (r rig) furnish(commands string) *testrig.Agent {
 	r.Link("rkflow", testrig.Bin(r.t))
 	for _, tool := range []string{"go", "make"} {
-		r.Write(r.Tools+"/"+tool, "#!/bin/sh\n")
+		r.Write(r.Tools+"/"+tool, fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>%s\n", tool, r.toolLog()))
 	}
 	r.Write(r.Tools+"/npm", "#!/bin/sh\necho Listening on 3000\n")
 	claude := r.Agent("claude", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Write: map[string]string{r.Path("made.txt"): "{{n}}"}, Tokens: 1000}})
@@ -73,7 +113,7 @@ func (r rig) furnish(commands string) {
 	r.Git("commit", "-qm", "Add a prompt")
 	r.Run("run", r.flow("steps: [log: x]"), "--id", "my-run").Want(0)
 	if !strings.Contains(commands, "%5") {
-		return
+		return claude
 	}
 	r.Run("setup", "claude", "--yes").Want(0)
 	r.Run("mux", "new", "work").Want(0)
@@ -91,4 +131,5 @@ func (r rig) furnish(commands string) {
 	for label, pane := range map[string]string{"build": "%2", "server": "%3", "reviewer": "%5"} {
 		r.Run("mux", "name", pane, label).Want(0)
 	}
+	return claude
 }
