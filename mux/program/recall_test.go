@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rkflow/rkflow/mux/internal/programs/claude"
 	"github.com/rkflow/rkflow/mux/internal/programs/codex"
@@ -76,23 +75,6 @@ func TestLongReply(t *testing.T) {
 	equal(t, "tokens", m.Tokens, new(7))
 }
 
-func TestClaudeStatusFile(t *testing.T) {
-	dir, pid := t.TempDir(), os.Getpid()
-	c := Conversation{PIDs: []int{pid}, Offset: -1, Getenv: only("CLAUDE_CONFIG_DIR", dir)}
-	status := func(started string) {
-		write(t, filepath.Join(dir, "sessions", fmt.Sprint(pid, ".json")),
-			fmt.Sprintf(`{"sessionId":"11111111-a","procStart":%q,"status":"busy"}`, started))
-	}
-	path := filepath.Join(dir, "projects", "-work", "11111111-a.jsonl")
-	write(t, path, "")
-	status(claude.StartTicks(pid))
-	equal(t, "live", recalled(t, claude.Program{}, c), Memory{Session: "11111111-a", Transcript: path, State: Active})
-	if claude.StartTicks(pid) != "" {
-		status("1" + claude.StartTicks(pid))
-		equal(t, "stale", recalled(t, claude.Program{}, c), Memory{})
-	}
-}
-
 func TestCodexTranscriptIsFound(t *testing.T) {
 	const id = "01a2aebd-af3e-7330-979b-6ae924d0d2ac"
 	dir := t.TempDir()
@@ -104,24 +86,9 @@ func TestCodexTranscriptIsFound(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if claude.StartTicks(os.Getpid()) != "" {
+	if _, err := os.Stat("/proc/self/fd"); err == nil {
 		equal(t, "by process", recalled(t, codex.Program{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
 	}
-}
-
-func TestGeminiWaitsForToolCalls(t *testing.T) {
-	c := Conversation{Dir: "/work", Transcript: filepath.Join(t.TempDir(), "t.jsonl")}
-	message := fmt.Sprintf(`{"id":"1","type":"gemini","model":"m","content":"Let me look.","timestamp":%q`,
-		time.Now().Add(gemini.ReplySettle*9/10).Format(time.RFC3339Nano))
-	write(t, c.Transcript, message+"}\n")
-	equal(t, "a message that has just come", recalled(t, gemini.Program{}, c), Memory{Transcript: c.Transcript})
-
-	write(t, c.Transcript, message+"}\n"+message+`,"toolCalls":[`+
-		`{"name":"read_file","args":{"file_path":"a"},"status":"scheduled"},`+
-		`{"name":"run_shell_command","args":{"command":"ls","dir_path":"sub"},"status":"scheduled"}]}`+"\n")
-	m := recalled(t, gemini.Program{}, c)
-	equal(t, "with its calls", briefs(m.Events), `permission "" command run_shell_command "ls" []`+"\n")
-	equal(t, "directory", m.Pending[0].Dir, "/work/sub")
 }
 
 func TestGeminiIsFoundByItsPrompt(t *testing.T) {

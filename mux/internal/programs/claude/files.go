@@ -43,15 +43,15 @@ func readStatus(c programs.Conversation) statusFile {
 		}
 		// A killed process leaves its file, and another may get its pid.
 		status, _ := transcript.Decode[statusFile](data)
-		if started := StartTicks(pid); started == "" || status.Started == "" || started == status.Started {
+		if started := startTicks(pid); started == "" || status.Started == "" || started == status.Started {
 			return status
 		}
 	}
 	return statusFile{}
 }
 
-// StartTicks gives when a process started, where /proc says.
-func StartTicks(pid int) string {
+// startTicks gives when a process started, where /proc says.
+func startTicks(pid int) string {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 19 {
 		return fields[19]

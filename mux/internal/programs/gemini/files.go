@@ -18,9 +18,9 @@ import (
 	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
 
-// ReplySettle is how long a message of the model's must stand before it counts
+// replySettle is how long a message of the model's must stand before it counts
 // as a reply: its tool calls are added by a second record.
-const ReplySettle = 500 * time.Millisecond
+const replySettle = 500 * time.Millisecond
 
 func configDir(getenv func(string) string) string {
 	return filepath.Join(launch.Home(getenv, "GEMINI_CLI_HOME", ""), ".gemini")
@@ -137,7 +137,7 @@ func readEvents(t *transcript.File, m *programs.Memory, c programs.Conversation)
 		var e programs.Event
 		later := records[i+1:]
 		next := slices.IndexFunc(later, func(r record) bool { return r.Type != "" })
-		fresh := time.Since(transcript.Written(r.Timestamp)).Abs() < ReplySettle
+		fresh := time.Since(transcript.Written(r.Timestamp)).Abs() < replySettle
 		text := r.Content.Text()
 		switch {
 		case r.before(c.Sent):
