@@ -72,7 +72,7 @@ func (h host) setUp(ctx context.Context, d *desk.Desk, dir string, setup workflo
 	if err != nil || setup.Script == "" {
 		return err
 	}
-	result, err := errand{desk: d, command: detached{Script: setup.Script, Dir: dir}, shown: setup.Display, stall: workflow.DefaultStall}.run(ctx)
+	result, err := supervisedCommand{desk: d, command: detached{Script: setup.Script, Dir: dir}, shown: setup.Display, stall: workflow.DefaultStall}.run(ctx)
 	if isFault(err) {
 		return err
 	}
@@ -92,7 +92,7 @@ func (h host) makeWorktree(ctx context.Context, d *desk.Desk, req engine.Worktre
 			return tree, err
 		}
 	}
-	result, err := errand{desk: d, name: "checkout/", command: detached(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
+	result, err := supervisedCommand{desk: d, name: "checkout/", command: detached(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
 	if err == nil && result.ExitCode != 0 && result.ExitCode != git.HookFailed {
 		err = fmt.Errorf("checking out the worktree: %w", result.err())
 	}

@@ -1,0 +1,163 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/desk"
+	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/workspace"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/state"
+)
+
+// supervisedCommand is a command that is run once for its desk's address, and watched until
+// it ends. A person is asked if it stalls, or if how it ended is not known.
+type supervisedCommand struct {
+	desk       *desk.Desk
+	name       string // tells it from another command at that address
+	command    command
+	shown      string
+	repeatable bool
+	stall      time.Duration
+}
+
+// command is a way to run a job.
+type command interface {
+	// start starts the job unless it has been started. The channel yields once the job has a result or never will.
+	start(context.Context, job.Job) (<-chan error, error)
+	// stop ends the job, or keeps it from ever starting.
+	stop(job.Job) error
+}
+
+// detached runs a command in a wrapper process, with no terminal.
+type detached job.Command
+
+func (d detached) start(_ context.Context, j job.Job) (<-chan error, error) {
+	return j.Start(job.Command(d))
+}
+
+func (detached) stop(j job.Job) error { return j.Stop() }
+
+// run runs the command or joins it. A rerun, after an attempt whose result was lost, is a new job.
+func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
+	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
+	for try := 1; ; try++ {
+		j := jobAt(c.desk.Run, c.desk.Address+c.name, try)
+		err := c.wait(ctx, j)
+		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
+			err = c.wait(ctx, j)
+		}
+		r, ended, unreadable := j.Result()
+		if ended || err != nil {
+			return runResult{r.ExitCode, r.Output, r.Stdout, r.Truncated, j.OutputFile()}, cmp.Or(err, unreadable)
+		}
+		if !j.Started() {
+			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)
+		}
+		if !c.repeatable || try > maxRepeats {
+			answer, err := c.desk.Wait(ctx, fmt.Sprint(c.name, "fate/", try), state.Question{
+				Kind: state.UnknownFate, Choices: []string{"rerun", "skip"},
+				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), c.shown),
+			})
+			if err != nil && !errors.Is(err, agent.ErrLeft) {
+				err = errors.Join(err, c.command.stop(j))
+			}
+			if err != nil || answer.Text == "skip" {
+				return runResult{OutputFile: j.OutputFile()}, err
+			}
+		}
+		if err := c.command.stop(j); err != nil { // this attempt's remaining processes must not run beside the next
+			return runResult{}, err
+		}
+	}
+}
+
+func jobAt(run *state.Run, address string, try int) job.Job {
+	return job.Job(run.Path("commands", fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(address)), try)))
+}
+
+// idleSince gives since when the command at an address has done nothing, or zero if it is running.
+func idleSince(run *state.Run, address string) time.Time {
+	since := workspace.Unbegun
+	for try := 1; ; try++ {
+		switch j := jobAt(run, address, try); {
+		case j.Running():
+			return time.Time{}
+		case !j.Started():
+			return since
+		default:
+			since = cmp.Or(j.Ended(), j.Printed())
+		}
+	}
+}
+
+// wait starts or rejoins a job, and returns once its wrapper has ended.
+func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
+	if _, ended, _ := j.Result(); ended {
+		return c.desk.Clear()
+	}
+	if ctx.Err() != nil {
+		return c.stop(j, context.Cause(ctx))
+	}
+	joined, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done, err := c.command.start(joined, j)
+	if err != nil && ctx.Err() != nil {
+		return c.stop(j, context.Cause(ctx))
+	} else if err != nil {
+		return err
+	}
+	rung, unsubscribe := c.desk.Bell.Subscribe(state.Answered)
+	defer unsubscribe()
+	for waitingSince := time.Now(); ; {
+		select {
+		case err := <-done:
+			if err != nil && ctx.Err() != nil {
+				return c.stop(j, context.Cause(ctx))
+			}
+			if _, ended, _ := j.Result(); !ended {
+				return err // without clearing the desk, where run may have asked about the lost result
+			}
+			return c.desk.Clear()
+		case <-ctx.Done():
+			return c.stop(j, context.Cause(ctx))
+		case <-rung:
+		case <-time.After(min(time.Second, c.stall)):
+		}
+		key := fmt.Sprint("stalled/", j.Printed().UnixNano())
+		known, err := c.desk.Knows(key)
+		if err != nil {
+			return err
+		}
+		var answer *state.Answer
+		if known || min(time.Since(j.Printed()), time.Since(waitingSince)) >= c.stall {
+			answer, err = c.desk.Ask(key, state.Question{
+				Kind: state.Stalled, Choices: []string{"wait", "stop"},
+				Text: fmt.Sprintf("This command has printed nothing for %s. Wait on, or stop it and fail the step?\n%s", c.stall, c.shown),
+			})
+		} else {
+			err = c.desk.Clear()
+		}
+		if answer != nil && answer.Text == "stop" {
+			return c.stop(j, errors.New("the command stalled, and was stopped"))
+		} else if answer != nil {
+			waitingSince, err = time.Now(), c.desk.Forget(key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// stop ends the job, unless the cause is only that the runner is leaving it for a resume.
+func (c supervisedCommand) stop(j job.Job, cause error) error {
+	if errors.Is(cause, agent.ErrLeft) {
+		return cause
+	}
+	return errors.Join(cause, c.command.stop(j), c.desk.Clear())
+}
