@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
@@ -20,15 +23,12 @@ const (
 	ReportGone    = "gone"
 )
 
-// startGrace is how long an agent has, after a send, to show that it has started.
-const startGrace = 10 * time.Second
-
 // Wait is what to wait for. The first of its conditions to hold ends it.
 type Wait struct {
 	Panes       []tmux.Pane // as they were when the wait began, or just before the send
 	Until       []program.State
 	AfterActive bool // a state counts only once the pane has been active
-	AfterSend   bool // a state counts only if it was written since, or startGrace has passed
+	AfterSend   bool // a state counts only if it was written since, or the agent has had its time to start
 	File        string
 	Timeout     time.Duration // 0 for none
 }
@@ -48,7 +48,7 @@ type Waited struct {
 func States(list string) ([]program.State, error) {
 	var states []program.State
 	for word := range strings.SplitSeq(list, ",") {
-		s := parseState(strings.TrimSpace(word) + ":0").State
+		s := pane.ParseOption(strings.TrimSpace(word) + ":0").State
 		if s == program.Unknown || slices.Contains(states, s) {
 			return nil, usagef("invalid states %q: name each of idle, waiting and active at most once", list)
 		}
@@ -57,41 +57,36 @@ func States(list string) ([]program.State, error) {
 	return states, nil
 }
 
-// tracker follows one pane's states from look to look, those in between included.
+// tracker follows one pane for a wait.
 type tracker struct {
-	Pane    tmux.Pane // at the last look
-	Active  bool      // it has been active
-	Written bool      // its state has been written
+	turn.Follow
+	ref     tmux.Ref
+	program program.Program // nil until it is needed
+	command string          // in the foreground then
 }
 
-// advance takes a later look at the pane, and gives the first state since the
-// last one that is among until. The state that it is in now comes last.
-func (t *tracker) advance(now tmux.Pane, until []program.State, afterActive bool) program.State {
-	states := map[rune]program.State{'i': program.Idle, 'a': program.Active, 'w': program.Waiting}
-	var passed []program.State
-	for _, letter := range now.Since(t.Pane.Writes) {
-		passed = append(passed, states[letter])
+// doing gives the state of the pane's agent. Its screen and its files are read only where they could end the wait, or keep it from ending.
+func (t *tracker) doing(s Server, now tmux.Pane) program.State {
+	told := StateOf(now).State
+	if told == program.Unknown || told != program.Idle && now.Quiet() < 0 {
+		return told
 	}
-	t.Written = t.Written || len(passed) > 0 || now.State != t.Pane.State
-	t.Pane = now
-	for _, s := range append(passed, StateOf(now).State) {
-		if t.Active = t.Active || s == program.Active; slices.Contains(until, s) && (t.Active || !afterActive) {
-			return s
-		}
+	if t.program == nil || now.Command != t.command {
+		t.program, t.command = ProgramIn(proc.TreeOf(now.PID)), now.Command
 	}
-	return program.Unknown
+	return pane.Doing(s.Tmux, now, t.program, turn.AwaitedState)
 }
 
 // agentLeft reports whether a pane's program has died, or the agent that wrote its state.
-func agentLeft(p tmux.Pane) bool { return p.Dead || parseState(p.State).left(p) }
+func agentLeft(p tmux.Pane) bool { return p.Dead || pane.ParseOption(p.State).Left(p) }
 
 // Await waits. It is one wait however many panes it is on, and is woken by the
 // write of a state, whoever makes that.
 func (s Server) Await(ctx context.Context, w Wait) (result Waited, err error) {
-	start := time.Now()
+	start, startGrace := time.Now(), turn.Default().Start
 	trackers := make([]tracker, len(w.Panes))
 	for i, p := range w.Panes {
-		trackers[i] = tracker{Pane: p, Active: !w.AfterSend && StateOf(p).State == program.Active}
+		trackers[i] = tracker{Follow: turn.Follow{Last: pane.Option(p), Active: !w.AfterSend && StateOf(p).State == program.Active}, ref: p.Ref()}
 		if !w.AfterSend && w.File == "" && !p.Dead && p.PID != 0 && StateOf(p).State == program.Unknown {
 			return result, unobservable(p.ID)
 		}
@@ -111,7 +106,7 @@ func (s Server) Await(ctx context.Context, w Wait) (result Waited, err error) {
 	}
 
 	ended := s.Watch(ctx, func(panes []tmux.Pane) bool {
-		result, err = w.judge(trackers, panes, time.Since(start) > startGrace)
+		result, err = w.judge(s, trackers, panes, time.Since(start) > startGrace)
 		return result.Report != "" || err != nil
 	})
 	switch {
@@ -127,16 +122,16 @@ func (s Server) Await(ctx context.Context, w Wait) (result Waited, err error) {
 }
 
 // judge looks at all panes. A state that has come beats a death.
-func (w Wait) judge(trackers []tracker, panes []tmux.Pane, graceOver bool) (result Waited, _ error) {
+func (w Wait) judge(s Server, trackers []tracker, panes []tmux.Pane, graceOver bool) (result Waited, _ error) {
 	byRef := make(map[tmux.Ref]*tmux.Pane, len(panes))
 	for i := range panes {
 		byRef[panes[i].Ref()] = &panes[i]
 	}
 	for i := range trackers {
 		t := &trackers[i]
-		now := byRef[t.Pane.Ref()]
+		now := byRef[t.ref]
 		if now != nil {
-			reached := t.advance(*now, w.Until, w.AfterActive || w.AfterSend && !graceOver && StateOf(w.Panes[i]).State == program.Unknown)
+			reached := t.Advance(pane.Option(*now), t.doing(s, *now), w.Until, w.AfterActive || w.AfterSend && !graceOver && StateOf(w.Panes[i]).State == program.Unknown)
 			if reached != program.Unknown && (!w.AfterSend || t.Written || graceOver) {
 				return Waited{Report: string(reached), Target: now.ID}, nil
 			}
@@ -146,14 +141,14 @@ func (w Wait) judge(trackers []tracker, panes []tmux.Pane, graceOver bool) (resu
 		}
 		watched := t.Written || StateOf(w.Panes[i]).State != program.Unknown || w.File == "" && !w.AfterSend
 		if result.Report == "" && (now == nil || now.Dead || watched && agentLeft(*now)) {
-			result = Waited{Report: ReportGone, Target: t.Pane.ID}
+			result = Waited{Report: ReportGone, Target: t.ref.ID}
 		}
 	}
 	return result, nil
 }
 
-func unobservable(pane string) error {
-	return fmt.Errorf("nothing observable to wait on: pane %s has no %s; use --file, --ready or `rkflow mux wait`, or see `rkflow setup`", pane, tmux.StateOption)
+func unobservable(id string) error {
+	return fmt.Errorf("nothing observable to wait on: pane %s has no %s; use --file, --ready or `rkflow mux wait`, or see `rkflow setup`", id, tmux.StateOption)
 }
 
 var errTimeUp = errors.New("the time is up")

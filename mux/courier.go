@@ -1,14 +1,15 @@
 package mux
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/screen"
-	"github.com/rkflow/rkflow/mux/tmux"
 )
 
 // maxText is the most bytes that are sent to a pane at once.
@@ -44,7 +45,7 @@ func (p Parcel) Phase(v View) Phase {
 	return Entered
 }
 
-// Courier delivers one text to one pane. Each method takes a fresh view, and
+// Courier lets a program deliver one text to one pane by hand, as rkflow's own machines do. Each method takes a fresh view, and
 // acts only if the pane is still as that view shows it.
 type Courier struct {
 	Server  Server
@@ -53,12 +54,7 @@ type Courier struct {
 	Parcel  Parcel
 	Reports bool // the program says so when it takes a text
 
-	heedless bool      // a dialog does not hold the Enter back
-	pasted   time.Time // by this process
-	echoed   time.Time
-	entered  time.Time
-	staged   string // the words down to the cursor, just before the Enter
-	nudge    nudge
+	delivery turn.Delivery
 }
 
 // NewCourier prepares a text for a program: no control character survives, and
@@ -74,19 +70,33 @@ func NewCourier(s Server, p program.Program, text string) (*Courier, error) {
 	return &Courier{Server: s, Program: p, Text: p.Defuse(text)}, nil
 }
 
-// Obstacle says why a paste would not land in the input box, or gives "".
-func (c *Courier) Obstacle(v View) string {
-	switch {
-	case v.InputOff:
-		return "its pane has input switched off"
-	case v.Reading.Dialog != nil:
-		return "it shows a dialog: " + v.Reading.Dialog.Question
-	case !Known(c.Program):
-	case !v.Reading.Box:
-		return "it shows no input box"
-	}
-	return ""
+// machine gives the delivery, brought up to the courier's fields.
+func (c *Courier) machine() *turn.Delivery {
+	d := &c.delivery
+	d.Text, d.Parcel, d.Reports, d.Timings = c.Text, turn.Parcel(c.Parcel), c.Reports, turn.Default()
+	d.Readable, d.Settle = Known(c.Program), c.Program.Traits().Settle
+	return d
 }
+
+// perform performs an action, if there is one.
+func (c *Courier) perform(v View, action turn.Action) (bool, error) {
+	if action == nil {
+		return false, nil
+	}
+	done, err := (&pane.Terminal{Tmux: c.Server.Tmux, Last: v.Look}).Perform(action)
+	return done, asUsage(err)
+}
+
+// asUsage makes a text that is too long for its terminal the caller's fault.
+func asUsage(err error) error {
+	if errors.As(err, new(pane.LongLineError)) {
+		return usagef("%v", err)
+	}
+	return err
+}
+
+// Obstacle says why a paste would not land in the input box, or gives "".
+func (c *Courier) Obstacle(v View) string { return c.machine().Obstacle(v.forMachine(c.Program)) }
 
 // Drafted reports whether a known program's input box holds something.
 func Drafted(v View) bool { return strings.TrimSpace(v.Reading.Draft) != "" }
@@ -94,16 +104,11 @@ func Drafted(v View) bool { return strings.TrimSpace(v.Reading.Draft) != "" }
 // Stage loads the parcel into tmux, and notes the screen before the paste. The
 // buffers' names start with prefix; leftovers with it are removed.
 func (c *Courier) Stage(v View, prefix string) error {
-	for line := range strings.Lines(c.Text) {
-		if len(line) > proc.MaxCanonicalLine && proc.Canonical(v.TTY) {
-			return usagef("the program in %s reads its terminal by lines, which would cut a line of %d bytes at %d", v.ID, len(line), proc.MaxCanonicalLine)
-		}
-	}
-	c.Server.Tmux.Discard(slices.DeleteFunc(slices.Clone(v.Buffers), func(b string) bool { return !strings.HasPrefix(b, prefix) })...)
 	name := prefix + Token()
 	c.Parcel = Parcel{Text: name + "-text", Enter: name + "-enter"}
 	c.Note(v)
-	return c.Server.Tmux.Load(tmux.Buffer{Name: c.Parcel.Text, Text: c.Text}, tmux.Buffer{Name: c.Parcel.Enter, Text: "\r"})
+	_, err := c.perform(v, turn.Stage{Parcel: turn.Parcel(c.Parcel), Text: c.Text, Prefix: prefix})
+	return err
 }
 
 // Note takes a view as the screen before the paste.
@@ -112,41 +117,25 @@ func (c *Courier) Note(v View) {
 }
 
 // Paste pastes the text.
-func (c *Courier) Paste(v View) (bool, error) {
-	c.pasted = time.Now()
-	return c.Server.Tmux.Paste(v.Unchanged(), c.Parcel.Text, true)
-}
+func (c *Courier) Paste(v View) (bool, error) { return c.perform(v, c.machine().Paste(time.Now())) }
 
 // Echoed reports whether the text stands in the input box, with no dialog over it.
-func (c *Courier) Echoed(v View) bool {
-	switch {
-	case v.Reading.Dialog != nil:
-		return false
-	case Known(c.Program):
-		return v.Reading.Box && (screen.Holds(v.Reading.Draft, c.Text) || v.Reading.Draft != "" && screen.AtCursor(v.Screen, c.Text))
-	case screen.Echoed(c.Parcel.Before, v.Screen, c.Text):
-		return true
-	}
-	// A program that says it is idle, and whose cursor our paste has just moved,
-	// shows the text in some way of its own.
-	since := time.Since(c.pasted)
-	moved := v.CursorX != c.Parcel.Before.CursorX || v.CursorY != c.Parcel.Before.CursorY
-	return moved && since > time.Second && since < 5*time.Second && StateOf(v.Pane).State == program.Idle
-}
+func (c *Courier) Echoed(v View) bool { return c.machine().Echoed(v.forMachine(c.Program), time.Now()) }
 
 // Submit sends the Enter, once the echo has shown for as long as the program needs.
 func (c *Courier) Submit(v View) (bool, error) {
-	if !c.Echoed(v) {
-		return false, nil
-	}
-	if c.echoed.IsZero() {
-		c.echoed = time.Now()
-	}
-	if time.Since(c.echoed) < c.Program.Traits().Settle {
-		return false, nil
-	}
-	c.entered, c.staged = time.Now(), screen.Words(v.Screen.Lines[:v.CursorY+1])
-	return c.Server.Tmux.Paste(v.Unchanged(), c.Parcel.Enter, false)
+	return c.perform(v, c.machine().Submit(v.forMachine(c.Program), time.Now()))
+}
+
+// Unsent reports whether the text is still in the input box.
+func (c *Courier) Unsent(v View) bool { return c.machine().Unsent(v.forMachine(c.Program), time.Now()) }
+
+// Nudge is called while a program has not taken a text whose Enter has gone. It presses Enter again
+// only where the program has provably swallowed the last, and reports false when it has no tries left.
+func (c *Courier) Nudge(v View) (hopeful bool, err error) {
+	key, hopeful := c.machine().Nudge(v.forMachine(c.Program), time.Now())
+	_, err = c.perform(v, key)
+	return hopeful, err
 }
 
 // Discard removes what is left of the parcel.
@@ -156,6 +145,4 @@ func (c *Courier) Discard() { c.Server.Tmux.Discard(c.Parcel.Text, c.Parcel.Ente
 func (s Server) Press(v View, key string) (bool, error) { return s.Tmux.Press(v.Unchanged(), key) }
 
 // Backoff gives the pause before the next look, for a wait that has lasted so long.
-func Backoff(waited time.Duration) time.Duration {
-	return min(max(waited/4, time.Millisecond), Sweep)
-}
+func Backoff(waited time.Duration) time.Duration { return turn.Backoff(waited) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/screen"
 	"github.com/rkflow/rkflow/mux/tmux"
@@ -86,11 +87,11 @@ func (s Server) probe(before View) (Waited, error) {
 	if c.Discard(); !pasted {
 		return Waited{}, err
 	}
-	v, echoed, err := c.until(before, probePatience, func(v View) (bool, error) { return c.Echoed(v), nil })
+	v, echoed, err := c.until(before, true)
 	cleared := false
 	for try := 0; try < 4 && !cleared && err == nil; try++ {
 		if _, err = s.Press(v, "\x15"); err == nil {
-			v, cleared, err = c.until(v, probePatience, func(v View) (bool, error) { return !c.Echoed(v), nil })
+			v, cleared, err = c.until(v, false)
 		}
 	}
 	switch {
@@ -104,4 +105,15 @@ func (s Server) probe(before View) (Waited, error) {
 		return Waited{Report: "parked", Screen: v.Tail(12)}, nil
 	}
 	return Waited{}, nil
+}
+
+// until looks at a pane until the probe shows, or no longer does, or its time is up.
+func (c *Courier) until(v View, shows bool) (_ View, reached bool, err error) {
+	ref, start := v.Ref(), time.Now()
+	err = pane.Loop(context.Background(), nil, func(bool) (_ time.Duration, _ bool, err error) {
+		v, err = c.Server.View(ref, c.Program)
+		reached = err == nil && c.Echoed(v) == shows
+		return min(Backoff(time.Since(start)), 50*time.Millisecond), reached || time.Since(start) > probePatience, err
+	})
+	return v, reached, err
 }

@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/screen"
 	"github.com/rkflow/rkflow/mux/tmux"
-)
-
-const (
-	echoPatience   = 3 * time.Second
-	submitPatience = 3 * time.Second // for any sign, from a program that does not react to a nudge
 )
 
 // Message is what to send to a pane: text or keys.
@@ -65,12 +61,12 @@ func (m Message) Check() error {
 
 // Send delivers a message. It waits for other senders, and for a flow's turn
 // unless it is forced on that turn or answers it; ctx bounds that wait.
-func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt, err error) {
-	r = Receipt{Target: pane.ID, Server: s.Tmux.Name()}
+func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, err error) {
+	r = Receipt{Target: to.ID, Server: s.Tmux.Name()}
 	if err := m.Check(); err != nil {
 		return r, err
 	}
-	release, err := s.hold(ctx, pane, func(p tmux.Pane) bool {
+	release, err := s.hold(ctx, to, func(p tmux.Pane) bool {
 		kind, _ := Claim(p.Claim).holder()
 		doing := StateOf(p).State
 		if kind == "queued" { // it waits for the dialog that these keys answer
@@ -83,17 +79,18 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 	}
 	defer release()
 
-	p := ProgramIn(proc.TreeOf(pane.PID))
-	v, err := s.View(pane.Ref(), p)
-	if warmup := p.Traits().Warmup; err == nil && m.Text != "" && !strings.Contains(v.Trail, "a") && v.Quiet() < warmup {
-		time.Sleep(warmup) // it has taken no turn, and may only just have started
-		v, err = s.View(pane.Ref(), p)
+	p := ProgramIn(proc.TreeOf(to.PID))
+	v, err := s.View(to.Ref(), p)
+	doing := StateOf(v.Pane).State
+	if err == nil && doing != program.Unknown && Known(p) && !m.Force {
+		doing = pane.Doing(s.Tmux, v.Pane, p, turn.StateOf)
+		v, err = s.View(to.Ref(), p)
 	}
 	if err != nil {
 		return r, err
 	}
 	if r.Before = v.Pane; !m.Force {
-		if err := m.gate(v); err != nil {
+		if err := m.gate(v, doing); err != nil {
 			return r, err
 		}
 	}
@@ -106,11 +103,12 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 	if err != nil {
 		return r, err
 	}
-	if c.Reports = StateOf(v.Pane).State != program.Unknown; !m.Plain {
+	if !m.Plain {
 		c.Text = screen.Sanitize(m.Text)
 	}
-	if !v.Reading.Box && v.Reading.Dialog == nil || m.Force && v.Reading.Dialog != nil {
-		c.Program, c.heedless = Custom(), m.Force && v.Reading.Dialog != nil // only the echo can tell
+	overDialog := m.Force && v.Reading.Dialog != nil
+	if !v.Reading.Box && v.Reading.Dialog == nil || overDialog {
+		c.Program = Custom() // only the echo can tell
 	}
 	why := c.Obstacle(v)
 	if why == "" && Drafted(v) {
@@ -122,12 +120,15 @@ func (s Server) Send(ctx context.Context, pane tmux.Pane, m Message) (r Receipt,
 	if r.Report, r.Enter = "delivered", !m.NoEnter; m.NoEnter {
 		r.Report = "staged"
 	}
-	return r, c.carry(v, r.Enter)
+	machine := turn.NewSend(pane.Target(v.ID, c.Program), c.Text, r.Enter, proc.IsShell(v.Command) && doing == program.Unknown || Known(p), overDialog)
+	w := &sending{Terminal: pane.Terminal{Tmux: s.Tmux, Ref: v.Ref(), Program: c.Program, Last: v.Look}, first: new(v.forMachine(c.Program))}
+	err = pane.Loop(context.WithoutCancel(ctx), nil, func(bool) (time.Duration, bool, error) { return pane.Pass(&machine, w) })
+	return r, w.result(err)
 }
 
 // gate refuses a message by the state of the pane's agent.
-func (m Message) gate(v View) error {
-	switch written := parseState(v.State); StateOf(v.Pane).State {
+func (m Message) gate(v View, doing program.State) error {
+	switch written := pane.ParseOption(v.State); doing {
 	case program.Active:
 		return fmt.Errorf("refusing to send to %s: its agent is active; wait with `rkflow mux await %[1]s`, or override with --force", v.ID)
 	case program.Waiting:
@@ -149,68 +150,59 @@ func (m Message) gate(v View) error {
 	return nil
 }
 
-// carry takes a text all the way in this process.
-func (c *Courier) carry(v View, enter bool) error {
-	if err := c.Stage(v, "rkflow-send-"+Token()); err != nil {
-		return err
+// sending is the world of a [turn.Send].
+type sending struct {
+	pane.Terminal
+	journal turn.Journal
+	failure string     // the reason, if tmux fails now
+	first   *turn.Pane // the look that the gate has passed, until it is used
+}
+
+// Observe looks at the pane.
+func (w *sending) Observe() (o turn.Observation, err error) {
+	o = w.Terminal.Observe(w.journal)
+	if o.Looked = true; w.first != nil {
+		o.Pane, w.first = *w.first, nil
+	} else {
+		o.Pane, err = w.Look()
 	}
-	if pasted, err := c.Paste(v); !pasted {
-		c.Discard()
-		return errors.Join(fmt.Errorf("pane %s changed just before the paste, so nothing was sent", v.ID), err)
-	}
-	before := v.Pane
-	v, done, err := c.until(v, echoPatience, func(v View) (bool, error) {
-		if !enter {
-			return c.Echoed(v), nil
+	return o, err
+}
+
+// Supply is never called: the observation is whole.
+func (*sending) Supply(*turn.Observation, turn.Need) error { return errors.ErrUnsupported }
+
+// Perform performs one action.
+func (w *sending) Perform(action turn.Action) (bool, error) {
+	switch a := action.(type) {
+	case turn.Write:
+		w.journal, w.failure = a.Journal, turn.StagedFailure
+	case turn.Paste:
+		done, err := w.Terminal.Perform(a)
+		if done && a.Buffer == w.journal.Parcel.Enter {
+			w.failure = turn.SubmitUnverified
 		}
-		return c.Submit(v)
-	})
-	if !done || !enter {
-		c.Server.Tmux.Discard(c.Parcel.Enter)
+		return done, err
+	case turn.Finish:
+		w.journal.Outcome = &a.Outcome
+	default:
+		return w.Terminal.Perform(action)
 	}
-	switch {
+	return true, nil
+}
+
+// result gives the error of a send whose loop has ended.
+func (w *sending) result(err error) error {
+	switch out, parcel := w.journal.Outcome, w.journal.Parcel; {
+	case err != nil && parcel != nil:
+		w.Tmux.Discard(parcel.Text, parcel.Enter)
+		return SendError{w.failure, fmt.Errorf("it is not known whether %s has the text; look at the pane before you send it again: %w", w.Ref.ID, err)}
 	case err != nil:
-		return SendError{"staged_send_failure", fmt.Errorf("the text was pasted, but its Enter was not sent: %w", err)}
-	case !done:
-		return SendError{"probe_failure", fmt.Errorf("the text does not show in %s, so no Enter was sent; look at the pane before you send it again", before.ID)}
-	case !enter:
+		return asUsage(err)
+	case out.Ending == turn.Replied:
 		return nil
+	case out.Next != "":
+		return SendError{out.Next, errors.New(out.Text)}
 	}
-	return c.verify(before, v)
-}
-
-// verify waits for a sign that the Enter was taken, and presses it again where it provably was not.
-func (c *Courier) verify(before tmux.Pane, staged View) error {
-	moved, hopeful := false, true
-	_, taken, err := c.until(staged, 5*submitPatience, func(v View) (_ bool, err error) {
-		moved = moved || v.Capture != staged.Capture || v.CursorY != staged.CursorY
-		if v.Writes != before.Writes || v.State != before.State || moved && !c.Unsent(v) {
-			return true, nil
-		}
-		if c.nudge.count == 0 && c.nudge.moved.IsZero() && time.Since(c.entered) > submitPatience {
-			hopeful = moved // it is not reading; a changed screen is all there is to go by
-			return true, nil
-		}
-		hopeful, err = c.Nudge(v)
-		return !hopeful, err
-	})
-	if errors.Is(err, ErrGone) || err == nil && taken && hopeful { // the text may have been "exit"
-		return nil
-	}
-	return SendError{"submit_unverified", errors.Join(fmt.Errorf("%s shows no sign of having taken the text; look at the pane before you send it again", before.ID), err)}
-}
-
-// until looks at a pane again and again until done says so, or for so long.
-func (c *Courier) until(v View, patience time.Duration, done func(View) (bool, error)) (_ View, ok bool, err error) {
-	ref := v.Ref()
-	for start := time.Now(); !ok && err == nil && time.Since(start) < patience; {
-		time.Sleep(min(time.Since(start)/4, 50*time.Millisecond))
-		if v, err = c.Server.View(ref, c.Program); err == nil {
-			if c.heedless {
-				v.Reading.Dialog = nil
-			}
-			ok, err = done(v)
-		}
-	}
-	return v, ok, err
+	return errors.New(w.journal.Outcome.Text)
 }

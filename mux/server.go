@@ -14,12 +14,13 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
 )
 
 // HistoryLimit is how many rows a pane keeps above its screen, on a server that rkflow made.
-const HistoryLimit = 20000
+const HistoryLimit = turn.HistoryLimit
 
 // Server is a tmux server, and the state folder that keeps rkflow's records of it.
 type Server struct {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/screen"
 	"github.com/rkflow/rkflow/mux/tmux"
@@ -29,8 +31,7 @@ func (s Server) View(ref tmux.Ref, p program.Program) (View, error) {
 	} else if err != nil {
 		return View{}, err
 	}
-	v := View{Look: look, Screen: screen.New(look.Capture)}
-	v.Screen.Title, v.Screen.CursorX, v.Screen.CursorY = look.Title, look.CursorX, look.CursorY
+	v := View{Look: look, Screen: pane.Screen(look)}
 	if look.Dead {
 		return v, fmt.Errorf("pane %s is %w", ref.ID, ErrGone)
 	}
@@ -42,14 +43,11 @@ func (s Server) View(ref tmux.Ref, p program.Program) (View, error) {
 func (v View) Tail(rows int) string { return LastLines(strings.Join(v.Screen.Lines, "\n"), rows) }
 
 // LastLines gives the last lines of a text that are not blank.
-func LastLines(text string, n int) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, " \n\u00a0"); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+func LastLines(text string, n int) string { return turn.LastLines(text, n) }
+
+// forMachine gives the view as the machines take it.
+func (v View) forMachine(p program.Program) turn.Pane {
+	return pane.Describe(v.Look, v.Screen, v.Reading, Known(p))
 }
 
 // Custom stands for any program that rkflow does not know.
@@ -59,7 +57,7 @@ func Custom() program.Program {
 }
 
 // Known reports whether rkflow can read a program's input box.
-func Known(p program.Program) bool { return p.Name() != "custom" }
+func Known(p program.Program) bool { return pane.Readable(p) }
 
 // ProgramIn tells from a process tree which agent program a pane runs.
 func ProgramIn(tree proc.Process) program.Program {

@@ -38,12 +38,17 @@ func (d *Desk) address(key string) string { return d.Address + "?" + key }
 
 // Knows reports whether the question with this key is open or answered.
 func (d *Desk) Knows(key string) (known bool, err error) {
+	known, _, err = d.Lookup(key)
+	return known, err
+}
+
+// Lookup is Knows that also gives the answer, if there is one.
+func (d *Desk) Lookup(key string) (known bool, answer *state.Answer, err error) {
 	err = d.Run.View(func(tx *state.Tx) error {
-		open, answer := state.Lookup(tx, d.address(key))
-		known = open || answer != nil
+		known, answer = state.Lookup(tx, d.address(key))
 		return nil
 	})
-	return known, err
+	return known || answer != nil, answer, err
 }
 
 // Ask makes q the open question, and returns its answer once it has one.

@@ -1,164 +1,154 @@
 package agent
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
+	"context"
+	"errors"
+	"os"
+	"regexp"
 	"time"
 
-	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
-	"github.com/rkflow/rkflow/mux/screen"
+	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
 )
 
-// takePatience is how long an idle agent may not know of a prompt whose Enter has gone.
-const takePatience = 30 * time.Second
-
-// await is a pass of a leg whose Enter has gone and whose end has not come.
-func (l *leg) await() error {
-	known := mux.Known(l.agent.program())
-	if !known && l.doing() == program.Waiting && (l.stirred() || l.asking()) {
-		return l.relayQuestion()
-	}
-	if l.doubtful() {
-		return l.confirm()
-	}
-	if !l.arrived() && l.courier.Unsent(l.view) {
-		return l.idle(l.Agent.Name+" has not taken the prompt in its input box, and does not seem to be reading", false)
-	}
-	if known && l.deferred() {
-		return l.idle(l.Agent.Name+" has work under way in the background, or is trying again", false)
-	}
-	return l.idle("", false)
+// Wait is what Await waits for. The first condition to hold ends it.
+type Wait struct {
+	Until       []program.State
+	File        string
+	Match       *regexp.Regexp // in what the pane has printed since the last Send, or else on its screen
+	Quiet       time.Duration
+	Ready       bool
+	AfterActive bool
 }
 
-// doubtful reports whether the agent may not have the prompt.
-func (l *leg) doubtful() bool {
-	untaken := mux.Known(l.agent.program()) && l.agent.Hooked && l.doing() == program.Idle
-	unsent := l.courier.Unsent(l.view) // if that lasts, the program is not reading, and has stalled
-	return l.early() || !l.arrived() && (untaken && !unsent || unsent && !l.lasted("unsent", true, takePatience))
+// Woken is how an Await ended.
+type Woken struct {
+	Report string
+	Agent  int // an index of the turns; -1 for none
+	Reply  string
 }
 
-// confirm sees to a prompt whose Enter has gone and which the agent may not have.
-func (l *leg) confirm() error {
-	switch {
-	case !l.doubtful():
-		return nil
-	case l.early():
-		return l.doubt("early", 5*time.Second, "it finished starting only after its prompt was sent, and may have dropped that")
-	case !l.courier.Unsent(l.view):
-		return l.doubt("untaken", takePatience, "its prompt was sent, but it is idle and has no record of it")
+// awaits is keyed by the await's address and the agent's name.
+const awaits state.Table[turn.Since] = "watches"
+
+// awaited is the world of a [turn.Await].
+type awaited struct {
+	watcher
+	await  turn.Await
+	report turn.Report // of the last pass
+}
+
+func (c *Crew) awaited(t Turn, wait Wait, alone bool) (*awaited, error) {
+	w, err := c.watcher(t)
+	if err != nil {
+		return nil, err
 	}
-	l.busy = time.Now().Add(-400 * time.Millisecond)
-	hopeful, err := l.courier.Nudge(l.view)
-	if !hopeful {
-		delete(l.timers, "unsent")
-		return l.doubt("refused", 0, "its prompt stands in its input box, and Enter does not send it")
+	a := &awaited{watcher: w, await: turn.Await{
+		Exchange: w.machine, Until: wait.Until, Match: wait.Match, Quiet: wait.Quiet, Started: wait.Ready, AfterActive: wait.AfterActive,
+		Turn: w.prompt.Key == w.last.Exchange, Alone: alone,
+	}}
+	if w.history = 0; w.last.Exchange != "" {
+		w.history, a.await.Sent = -1, &turn.Sent{Text: w.last.Text, History: w.last.History}
+	}
+	since, found, err := awaits.Read(c.Run.File, a.key())
+	if found {
+		a.await.From = &since
+	}
+	return a, err
+}
+
+func (a *awaited) key() string { return a.Desk.Address + "/" + a.Agent.Name }
+
+// Perform performs one action.
+func (a *awaited) Perform(action turn.Action) (bool, error) {
+	switch action := action.(type) {
+	case turn.NoteSince:
+		return true, awaits.Write(a.Run.File, a.key(), action.Since)
+	case turn.Report:
+		if a.report = action; action.TurnEnded {
+			return true, a.takeEnd()
+		} else if action.Word != mux.ReportGone {
+			return true, a.noteSeen(action.Saw)
+		}
+		return true, nil
+	}
+	return a.exchange.Perform(action)
+}
+
+// takeEnd uses up the end of the turn that a Send began. Only a reply, or a request that the flow denied, is idle.
+func (a *awaited) takeEnd() error {
+	_, err := sents.Change(a.Run.File, a.Agent.Name, func(s *sent) { s.Taker = a.Desk.Address })
+	if out := a.outcome(); err == nil && out.Ending != Ending(turn.Denied) {
+		if out.Ending == Ending(turn.Limited) {
+			out.Ending = Errored
+		}
+		err = out.Err(a.Agent.Name)
 	}
 	return err
 }
 
-// relayQuestion puts the question of a program without dialogs to a person. The answer is the next leg.
-func (l *leg) relayQuestion() error {
-	text, key := l.view.Tail(12), fmt.Sprint("asks/", digest(l.key), l.view.Writes)
-	if n := len(l.heard); n > 0 && l.heard[n-1].Kind == program.Question {
-		text, key = cmp.Or(l.heard[n-1].Text, text), fmt.Sprint("asks/", l.seq)
-	} else if l.agent.Prompts {
-		return nil // the event is on its way
-	}
-	answer, err := l.Desk.Ask(key, state.Question{Kind: state.Plain, Agent: l.Agent.Name, Text: text, Free: true})
-	if answer == nil {
-		return err
-	}
-	return l.finish(Outcome{Ending: asked, Next: strings.TrimSpace(answer.Text + " " + answer.Note)})
-}
-
-// idle is a pass with nothing to do but wait. It says why, if that is not plain,
-// and tells a person once the agent has shown no sign of life for the stall time.
-func (l *leg) idle(why string, person bool) error {
-	// A clock or a spinner is no sign of life.
-	life := digest(l.key, screen.Words(l.view.Screen.Lines), fmt.Sprint(l.seq, l.memory.Size, l.view.Writes))
-	key := "stalled/" + life
-	if life != l.life {
-		l.life = life
-		delete(l.timers, "stall")
-		if known, err := l.Desk.Knows(key); err != nil {
-			return err
-		} else if known {
-			l.timers["stall"] = time.Now().Add(-l.Stall)
+// Await waits on the agents of the turns, which share one desk. After a Send,
+// idle is the end of that turn. When ctx ends it returns its cause.
+func (c *Crew) Await(ctx context.Context, turns []Turn, w Wait) (woken Woken, err error) {
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	all, topics := make([]*awaited, len(turns)), []string{state.Answered}
+	for i, t := range turns {
+		if all[i], err = c.awaited(t, w, len(turns) == 1); err != nil {
+			return woken, err
+		}
+		if topics = append(topics, t.Agent.Name); !all[i].agent.Prompts {
+			all[i].relay(watching)
 		}
 	}
-	if !l.lasted("stall", true, l.Stall) {
+	rung, stop := c.Bell.Subscribe(topics...)
+	defer stop()
+	err = pane.Loop(ctx, rung, func(over bool) (pause time.Duration, ended bool, err error) {
+		woken, pause, err = w.pass(all)
 		switch {
-		case !l.lasted("why", why != "", time.Second): // most reasons pass sooner
-			return l.Desk.Clear()
-		case person:
-			return l.Desk.Hold(why)
+		case errors.Is(err, tmux.ErrNoAnswer) && !over:
+			return turn.Sweep, false, turns[0].Desk.Explain(err.Error())
+		case woken.Report != "" || err != nil:
+			return 0, true, err
+		case errors.Is(context.Cause(ctx), ErrLeft):
+			return 0, true, ErrLeft
 		}
-		return l.Desk.Explain(why)
-	}
-	answer, err := l.Desk.Ask(key, state.Question{
-		Kind: state.Stalled, Agent: l.Agent.Name, Choices: []string{"wait", "stop"},
-		Text: fmt.Sprintf("%s has shown no sign of life for %s. Wait on, or stop it and fail the step?\n%s",
-			l.Agent.Name, l.Stall, strings.TrimLeft(why+"\n"+l.view.Tail(12), "\n")),
+		return pause, over, context.Cause(ctx)
 	})
-	switch {
-	case answer == nil:
-		return err
-	case answer.Text == "wait":
-		delete(l.timers, "stall")
-		return l.Desk.Forget(key)
+	if errors.Is(err, ErrLeft) {
+		return woken, ErrLeft
 	}
-	if err := l.interrupt(); err != nil {
-		return err
-	}
-	return l.finish(Outcome{Ending: Stalled, Text: "stalled, and was stopped"})
-}
-
-// mourn is a pass of a leg whose agent is gone.
-func (l *leg) mourn(over bool) error {
-	staged := l.Parcel == nil || l.view.ID != "" && l.Parcel.Phase(l.view) != mux.Entered
-	words := ""
-	if l.view.ID != "" {
-		capture, _ := l.server.Tmux.Capture(l.view.ID, 50, true)
-		words = "; its pane ends with:\n" + mux.LastLines(capture, 15)
-	}
-	switch {
-	case over:
-		return l.finish(Outcome{Ending: Stopped, Text: "is gone"})
-	case l.Parcel == nil && !l.seen: // it died between turns
-		agent, err := l.Start(l.Agent)
-		if err == nil {
-			l.agent, l.courier, l.seen, l.busy = agent, nil, true, time.Now()
+	for _, a := range all {
+		if a.terminal.Last.Claim == string(c.claim(a.Turn)) { // it has asked about background work
+			c.release(ctx, a.Turn)
 		}
-		return err
-	case staged && !l.seen:
-		return l.finish(Outcome{Ending: unsent})
-	case staged:
-		return l.finish(Outcome{Ending: Died, Text: "exited before it took its prompt" + words})
-	case l.seen:
-		return l.finish(Outcome{Ending: Died, Text: "died in the middle of its turn" + words})
 	}
-	// It went while no runner was looking, as in a reboot.
-	what := "it is gone, and there is no record of whether it took its prompt"
-	if l.arrived() {
-		what = "it took its prompt, and was gone before it had answered"
-	}
-	l.busy = time.Time{}
-	return l.doubt("gone", 0, what)
+	return woken, errors.Join(err, turns[0].Desk.Clear())
 }
 
-// early reports whether all that an agent has said since its first prompt is that it has started,
-// with nothing else to show what became of the prompt.
-func (l *leg) early() bool {
-	if mux.Known(l.agent.program()) && (l.written.taken || l.courier.Unsent(l.view)) {
-		return false
+// pass looks at everything once. What has come beats a death.
+func (w Wait) pass(all []*awaited) (woken Woken, pause time.Duration, err error) {
+	if _, err := os.Stat(w.File); err == nil {
+		return Woken{Report: mux.ReportFile, Agent: -1}, 0, nil
 	}
-	if len(l.heard) > 0 {
-		return !l.stirred()
+	if woken.Agent, pause = -1, turn.Sweep; w.File != "" || w.Match != nil || w.Quiet > 0 {
+		pause = 200 * time.Millisecond
 	}
-	first := !l.agent.Hooked && l.Mark.State == "" && l.view.Since(l.Mark.Writes) == "i"
-	return first && l.Mark.Lines && !proc.ByLines(l.view.TTY)
+	for i, a := range all {
+		a.report = turn.Report{}
+		own, _, err := pane.Pass(&a.await, a)
+		if pause = min(pause, own); err == nil && a.outcome().Ending == Stalled {
+			err = a.outcome().Err(a.Agent.Name)
+		}
+		if word := a.report.Word; word != "" && word != mux.ReportGone || err != nil {
+			return Woken{word, i, a.report.Reply}, pause, err
+		} else if word != "" && woken.Report == "" {
+			woken = Woken{Report: word, Agent: i}
+		}
+	}
+	return woken, pause, nil
 }

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
 )
@@ -74,11 +74,17 @@ func (c *Crew) compact(ctx context.Context, t Turn, from int) (compaction, error
 	if err != nil || !plan.Due {
 		return plan, err
 	}
-	out := Outcome{Ending: unsent}
-	for n := 1; out.Ending == unsent; n++ {
-		if out, err = c.compactOnce(ctx, t, legKey(t.Desk.Address+"/compact", n)); err != nil {
+	out := Outcome{Ending: Ending(turn.Unsent)}
+	for n := 1; out.Ending == Ending(turn.Unsent); n++ {
+		r, _, err := records.Read(c.Run.File, t.Agent.Name)
+		if err != nil {
 			return plan, err
 		}
+		x, err := c.run(ctx, t, turn.Prompt{Goal: turn.Compact, Key: exchangeKey(t.Desk.Address+"/compact", n), Text: r.program().Traits().Compact})
+		if err != nil {
+			return plan, err
+		}
+		out = x.outcome()
 	}
 	entry := state.Entry{Kind: state.AgentChanged, Agent: t.Agent.Name, Text: "compacted"}
 	switch plan.Due = false; out.Ending {
@@ -106,70 +112,28 @@ func (c *Crew) compact(ctx context.Context, t Turn, from int) (compaction, error
 
 // size gives the tokens in an agent's context, and refuses an agent that cannot compact.
 func (c *Crew) size(t Turn) (int, error) {
-	l, err := c.observer(t)
+	w, err := c.watcher(t)
 	if err != nil {
 		return 0, err
 	}
-	if l.agent.program().Traits().Compact == "" {
+	if w.agent.program().Traits().Compact == "" {
 		return 0, fmt.Errorf("%s cannot be compacted: rkflow knows no such command of its program; use `fresh: true` on an ask, or send it the command yourself", t.Agent.Name)
 	}
-	if err := l.glance(); err != nil && !errors.Is(err, mux.ErrGone) {
+	if err := w.until(context.Background(), func(turn.Sight) (bool, error) { return !w.lagging(), nil }); err != nil && !errors.Is(err, mux.ErrGone) {
 		return 0, err
 	}
-	for l.lagging() {
-		time.Sleep(20 * time.Millisecond)
-	}
-	if l.recall(true); l.memory.Tokens == nil || l.agent.Ended {
+	if w.readFiles(); w.files.Tokens == nil || w.agent.Ended {
 		return 0, nil
 	}
-	return *l.memory.Tokens, nil
+	return *w.files.Tokens, nil
 }
 
 // lagging reports whether the transcript may still lack the reply that a hook has just told of.
-func (l *leg) lagging() bool {
-	n := len(l.heard)
-	if n == 0 || l.heard[n-1].Kind != program.Reply || age(l.heard[n-1].Time) > time.Second {
+func (w watcher) lagging() bool {
+	n := len(w.hooks)
+	if n == 0 || w.hooks[n-1].Kind != program.Reply || time.Since(w.hooks[n-1].Time).Abs() > w.machine.Timings.Transcript {
 		return false
 	}
-	info, err := os.Stat(cmp.Or(l.memory.Transcript, l.agent.Transcript))
-	return err != nil || info.ModTime().Before(l.heard[n-1].Time)
-}
-
-// compactOnce is the leg that carries the command.
-func (c *Crew) compactOnce(ctx context.Context, t Turn, key string) (Outcome, error) {
-	r, _, err := records.Read(c.Run.File, t.Agent.Name)
-	if err != nil {
-		return Outcome{}, err
-	}
-	l, err := c.leg(t, key, r.program().Traits().Compact)
-	if err != nil {
-		return Outcome{}, err
-	}
-	l.verbatim = true
-	var progress mux.Compaction
-	var failure error
-	err = l.drive(ctx, func() (over bool) {
-		if !l.entered || l.courier.Unsent(l.view) {
-			return false
-		}
-		var events []program.Event
-		for _, e := range slices.Concat(l.heard, l.recalled) {
-			events = append(events, e.Event)
-		}
-		over, failure = progress.Over(r.program(), l.view, l.doing() == program.Idle, events)
-		return over
-	})
-	switch {
-	case err != nil:
-	case l.Outcome != nil:
-	case failure != nil:
-		err = l.finish(Outcome{Ending: Errored, Text: failure.Error()})
-	default:
-		l.recall(true)
-		err = l.finish(Outcome{Ending: Replied})
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	return *l.Outcome, nil
+	info, err := os.Stat(cmp.Or(w.files.Transcript, w.agent.Transcript))
+	return err != nil || info.ModTime().Before(w.hooks[n-1].Time)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -45,8 +46,8 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 		pane = ""
 	}
 	id := identify(client, pane)
-	n := news{Agent: id.Agent, Token: id.Token, Program: p.Name(), Event: Event{Event: event, Time: time.Now()}}
-	heard := receipt{state: stateAfter(event.Kind)}
+	n := report{Agent: id.Agent, Token: id.Token, Program: p.Name(), Event: Event{Event: event, Time: time.Now()}}
+	heard := receipt{state: turn.StateAfter(event.Kind)}
 	shown := make(chan error, 1)
 	show := sync.OnceFunc(func() {
 		go func(heard receipt) { shown <- heard.show(client, pane, p, event.Session) }(heard)
@@ -60,7 +61,7 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 			return nil
 		})
 		if failed != nil {
-			heard, err = receipt{state: stateAfter(event.Kind)}, spool(run, n)
+			heard, err = receipt{state: turn.StateAfter(event.Kind)}, spool(run, n)
 		}
 	}
 	show()
@@ -93,8 +94,8 @@ func identify(client tmux.Client, pane string) (id Identity) {
 	return id
 }
 
-// news is an event with whose it claims to be.
-type news struct {
+// report is an event with whose it claims to be.
+type report struct {
 	Agent   string `json:"agent"`
 	Token   string `json:"token"`
 	Program string `json:"program"`
@@ -110,7 +111,7 @@ type receipt struct {
 
 // record stores an event, unless it is another launch's or another conversation's.
 // With live, the agent is waiting for the hook, which can still decide a request.
-func (n news) record(tx *state.Tx, live bool) (done receipt) {
+func (n report) record(tx *state.Tx, live bool) (done receipt) {
 	r, found := records.Get(tx, n.Agent)
 	e := n.Event
 	if !found || r.Token != n.Token || r.Ended || n.Program != r.Program && n.Program != "custom" && mux.Known(r.program()) {
@@ -118,7 +119,7 @@ func (n news) record(tx *state.Tx, live bool) (done receipt) {
 	}
 	// A nested agent inherits the environment, and runs inside a turn. Between
 	// turns, a new conversation is one that a person has started.
-	inTurn := r.Last != "" && stateAfter(r.Last) != program.Idle
+	inTurn := r.Last != "" && turn.StateAfter(r.Last) != program.Idle
 	if e.Session != "" && e.Session != r.Session {
 		if inTurn && !e.Cleared {
 			return done
@@ -138,7 +139,7 @@ func (n news) record(tx *state.Tx, live bool) (done receipt) {
 	if e.Settled {
 		kind = program.Working
 	}
-	if done.state = stateAfter(kind); done.state != program.Unknown {
+	if done.state = turn.StateAfter(kind); done.state != program.Unknown {
 		r.Last = kind
 	}
 	r.Hooked, r.Prompts, r.Cut = true, r.Prompts || kind == program.Prompt, r.Cut && done.state != program.Idle
@@ -159,17 +160,5 @@ func (r Record) decide(tx *state.Tx, request approve.Request) approve.Verdict {
 }
 
 func logDecision(tx *state.Tx, agent string, request approve.Request, v approve.Verdict) {
-	state.Log(tx, state.Entry{Kind: state.Decided, Agent: agent, Verb: string(v.Decision), Text: describe(request), Detail: v.Reason})
-}
-
-// describe shows a request to a person.
-func describe(r approve.Request) string {
-	switch r.Kind {
-	case approve.Edit:
-		return "edit " + strings.Join(r.Paths, ", ")
-	case approve.Tool:
-		return strings.TrimSpace(r.Tool + " " + r.Command)
-	default:
-		return r.Command
-	}
+	state.Log(tx, state.Entry{Kind: state.Decided, Agent: agent, Verb: string(v.Decision), Text: turn.Describe(request), Detail: v.Reason})
 }

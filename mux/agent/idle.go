@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 )
 
@@ -20,7 +21,7 @@ func (c *Crew) Idle(name string) (idle bool, since time.Time, err error) {
 			since = e.Time
 		}
 	}
-	if idle = !r.Warm || r.Ended || r.Prompts && stateAfter(r.Last) == program.Idle; !idle {
+	if idle = !r.Warm || r.Ended || r.Prompts && turn.StateAfter(r.Last) == program.Idle; !idle {
 		_, gone := r.view(mux.At(c.Run.Home, r.Socket))
 		idle = errors.Is(gone, mux.ErrGone)
 	}

@@ -5,113 +5,135 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
-	"github.com/rkflow/rkflow/mux/screen"
+	"github.com/rkflow/rkflow/mux/tmux"
+	"github.com/rkflow/rkflow/state"
 )
 
-// How long a screen must be still before it is taken to show the end of a turn.
-const (
-	stillReported = 20 * time.Millisecond  // the pane's state says idle
-	stillReady    = 400 * time.Millisecond // it matches ready, and not busy
-	stillKnown    = 3 * time.Second        // a known program looks idle, and has said nothing
-	stillSilent   = 5 * time.Second        // nothing else tells
-)
-
-// observe gives the outcome that the pane shows, for a turn whose agent has not
-// reported one. It is the last resort.
-func (l *leg) observe() (*Outcome, error) {
-	if l.verbatim || l.view.Reading.Dialog != nil || l.early() || l.asking() {
-		return nil, nil
+// Observe reads the store. After a reply it reads the program's files too, which is enough to end most turns without tmux.
+func (x *exchange) Observe() (turn.Observation, error) {
+	o := x.terminal.Observe(x.journal)
+	o.Over, o.Questions = x.over, map[string]turn.Asked{}
+	err := x.readHooks()
+	if x.agent.Last == program.Reply && x.journal.Parcel != nil && len(x.hooks) > 0 {
+		x.readFiles()
 	}
-	if mux.Known(l.agent.program()) {
-		return l.observeKnown()
-	}
-	state := mux.StateOf(l.view.Pane).State
-	switch {
-	case l.agent.Prompts || len(l.heard) > 0:
-		// Its last hook may be lost; but an input box alone is often drawn all through a turn.
-		if l.Agent.Ready == "" || l.Agent.Busy == "" || l.doing() != program.Active {
-			return nil, nil
-		}
-		return l.observePatterns(stillSilent)
-	case state != program.Unknown:
-		since := l.view.Since(l.Mark.Writes)
-		worked := strings.ContainsAny(since, "aw")
-		// A program that never says active ends its turn with any new write.
-		wrote := !l.agent.Hooked && !strings.Contains(l.view.Trail, "a") && (since != "" || l.view.State != l.Mark.State)
-		if state != program.Idle || !worked && !wrote && !l.Mark.Answer || l.Mark.Answer && since == "" {
-			return nil, nil
-		}
-		l.busy = time.Now().Add(-4 * stillReported)
-		if !l.still(stillReported) && !l.lasted("idle", true, 500*time.Millisecond) {
-			return nil, nil
-		}
-		return l.readReply(true)
-	case l.agent.Shell && l.Agent.Ready == "":
-		if l.busy = time.Now().Add(-stillReady); l.still(stillReady) && beforeCursor(l.view) != "" && !l.courier.Unsent(l.view) && mux.AtShell(l.view.Pane) {
-			return l.readReply(true)
-		}
-	case l.Agent.Ready != "" || l.Agent.Busy != "":
-		return l.observePatterns(stillReady)
-	case l.still(stillSilent):
-		return l.readReply(false)
-	}
-	return nil, nil
+	x.fill(&o)
+	return o, err
 }
 
-func (l *leg) observePatterns(still time.Duration) (*Outcome, error) {
-	busy := l.showsBusy()
-	l.worked = l.worked || busy
-	if l.Agent.Ready == "" && !l.worked {
-		still = stillSilent
+func (x *exchange) fill(o *turn.Observation) {
+	r := x.agent
+	o.Hooks, o.Files, o.Agent = x.hooks, x.files.Files, turn.Agent{
+		Token: r.Token, Memory: r.Memory, Adopted: r.Adopted, Shell: r.Shell, Launched: x.launched, Ended: r.Ended, Hooked: r.Hooked, Prompts: r.Prompts,
+		Warm: r.Warm, Turns: r.Turns, Last: r.Last, Cut: r.Cut, Rest: r.Rest, Saw: r.Saw, Answered: r.Answered, Dialog: r.Dialog.forMachine(),
 	}
-	if !l.still(still) || busy || l.Agent.Ready != "" && !l.showsReady() || l.courier.Unsent(l.view) {
-		l.busy = time.Now().Add(-2 * stillReady)
-		return nil, nil
-	}
-	return l.readReply(l.worked)
 }
 
-func (l *leg) observeKnown() (*Outcome, error) {
-	reading := l.view.Reading
-	idle := reading.State == program.Idle && l.memory.State != program.Active
-	mute := !l.agent.Hooked && l.memory.Transcript == ""
-	unended := idle && l.arrived() && l.memory.State == program.Idle && l.told.final == nil && !l.deferred()
-	unbegun := unended && !slices.ContainsFunc(l.heard, func(e Event) bool { return e.Kind != program.Prompt })
+// Supply adds to an observation.
+func (x *exchange) Supply(o *turn.Observation, need turn.Need) (err error) {
 	switch {
-	case l.lasted("notice", idle && reading.Ending != nil && (l.arrived() || mute && reading.Draft == ""), 1500*time.Millisecond):
-		return outcomeOf(*reading.Ending), nil
-	case l.lasted("returned", idle && l.arrived() && l.courier.Echoed(l.view), 1500*time.Millisecond):
-		l.returned = true // Esc before the first word puts the prompt back
-		return outcomeOf(program.Event{Kind: program.Interrupted}), l.clearBox()
-	case l.lasted("edited", unbegun && mux.Drafted(l.view), 3*time.Second):
-		l.returned = true // and a person has made it their own
-		return outcomeOf(program.Event{Kind: program.Interrupted}), nil
-	case l.lasted("over", unended, 20*time.Second):
-		l.returned = unbegun
-		return &Outcome{Ending: Errored, Text: "it went idle with no reply; its pane ends with:\n" + l.view.Tail(12)}, nil
-	case l.lasted("mute", idle && mute && reading.Draft == "" && l.still(0), stillKnown):
-		return l.readReply(false)
+	case need.Pane:
+		return x.look(o)
+	case need.Again:
+		again := x.terminal // the guard stays that of the first look
+		o.Again = new(turn.Pane)
+		*o.Again, err = again.Look()
+	case need.Scrollback:
+		o.Scrollback = new(string)
+		if *o.Scrollback, err = x.terminal.Tmux.Capture(x.pane.ID, x.history, true); tmux.Gone(err) {
+			err = nil
+		}
+	case need.Verdict != nil:
+		verdict, failed := x.judge(*need.Verdict)
+		o.Verdict, err = &verdict, failed
+	default:
+		known, answer, failed := x.Desk.Lookup(need.Question)
+		o.Questions[need.Question], err = turn.Asked{Known: known, Answer: (*turn.Answer)(answer)}, failed
 	}
-	return nil, nil
+	return err
 }
 
-// readReply reads the reply from the pane. An empty one counts only if the turn is known to be over.
-func (l *leg) readReply(over bool) (*Outcome, error) {
-	capture, err := l.server.Tmux.Capture(l.view.ID, -1, true)
-	if err != nil {
-		return nil, err
-	}
-	reply := screen.Since(strings.Split(l.History, "\n"), strings.Split(capture, "\n"), l.courier.Text)
-	top, _, _ := strings.Cut(reply, "\n")
-	first := strings.TrimSpace(l.view.Screen.Lines[0])
+// look reads the pane, and then the rest again: what an agent said just before it died, or before the look, still counts.
+func (x *exchange) look(o *turn.Observation) (err error) {
 	switch {
-	case reply == "" && !over:
-		return nil, nil
-	case l.view.Alternate && first != "" && strings.HasPrefix(strings.TrimSpace(top), first) && l.view.CursorY >= l.view.Height-shownRows,
-		strings.Count(capture, "\n") > mux.HistoryLimit*9/10 && strings.HasPrefix(capture, top):
-		return &Outcome{Ending: Errored, Text: "its reply is incomplete: the top has scrolled out of the pane. Have it report with `rkflow hook custom idle`"}, nil
+	case x.agent.Ended:
+		x.pane = turn.Pane{Gone: true}
+	case !x.unchanged():
+		looked := time.Now()
+		if x.pane, err = x.terminal.Look(); err != nil {
+			return err
+		}
+		x.looked = looked
+		x.pane.Gone = x.pane.Gone || x.pane.AtShell && !x.agent.Shell
 	}
-	return &Outcome{Ending: Replied, Text: reply}, nil
+	held := mux.Claim(x.terminal.Last.Claim)
+	if x.pane.HeldByUs, x.pane.Holder = held == x.claim(x.Turn), ""; held != "" && !x.pane.HeldByUs && !x.spent(held) {
+		x.pane.Holder = held.String()
+	}
+	before := x.seq
+	err = x.readHooks()
+	x.readFiles()
+	x.fill(o)
+	o.Looked, o.Pane, o.Raced = true, x.pane, x.seq != before
+	if x.prompt.Goal == turn.Compact {
+		var events []program.Event
+		for _, e := range slices.Concat(x.hooks, x.files.Recorded) {
+			events = append(events, e.Event)
+		}
+		o.Compaction = program.Compaction(x.terminal.Program, x.pane.Screen, events)
+	}
+	return err
+}
+
+// unchanged reports whether the last look at an agent that is at work still holds, as its window has printed nothing new.
+// All of a run's turns learn that from one listing of its panes.
+func (x *exchange) unchanged() bool {
+	if x.machine.Phase != turn.Working || x.over || x.looked.IsZero() || !x.agent.Prompts {
+		return false
+	}
+	p, alive := x.survey.find(x.server(), x.agent.Pane)
+	return alive && int64(p.Activity) < x.looked.Unix()-1 && p.Command == x.terminal.Last.Command
+}
+
+// spent reports whether a claim is that of one of this run's own turns that is over.
+func (x *exchange) spent(held mux.Claim) bool {
+	_, live := x.claims.Load(held)
+	return !live && strings.HasPrefix(string(held), string(mux.RunClaim(x.Run.ID, "")))
+}
+
+// readHooks reads the agent's record and its new events.
+func (x *exchange) readHooks() error {
+	if len(spooled(x.Run)) > 0 {
+		if err := x.Run.Update(func(tx *state.Tx) error { unspool(tx, x.Run); return nil }); err != nil {
+			return err
+		}
+	}
+	return x.Run.View(func(tx *state.Tx) error {
+		x.agent, _ = records.Get(tx, x.Agent.Name)
+		events := eventsOf(x.Agent.Name)
+		if x.journal.Parcel == nil && x.seq == 0 {
+			x.seq = max(events.Last(tx), 8) - 8 // the last ones may be requests that are still open
+		}
+		for _, e := range events.After(tx, x.seq) {
+			x.hooks, x.seq, x.looked = append(x.hooks, turn.Event(e)), e.Seq, time.Time{}
+		}
+		return nil
+	})
+}
+
+func (x *exchange) readFiles() {
+	if !pane.Readable(x.terminal.Program) {
+		return
+	}
+	if x.pids == nil || x.files.Session == "" && time.Since(x.pidsAt) > 2*time.Second {
+		x.pids, x.pidsAt = proc.TableBelow(x.agent.Pane.PID).Below(x.agent.Pane.PID), time.Now()
+	}
+	x.files.Refresh(x.terminal.Program, program.Conversation{
+		PIDs: x.pids, Dir: x.agent.Scope.Dir, Session: x.agent.Session, Transcript: x.agent.Transcript, Getenv: x.Agent.getenv,
+	}, x.journal, x.machine.Text)
 }

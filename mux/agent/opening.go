@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -18,7 +19,7 @@ type opening struct {
 // openings is keyed by the turn's address, so that every walk sends the same text.
 const openings state.Table[opening] = "openings"
 
-// opening readies the agent, and gives the text of a turn's first leg. A prompt
+// opening readies the agent, and gives the text of a turn's first exchange. A prompt
 // that reached the agent in an earlier attempt is not repeated, unless the
 // agent may no longer know it.
 func (c *Crew) opening(ctx context.Context, t Turn) (string, error) {
@@ -35,7 +36,7 @@ func (c *Crew) opening(ctx context.Context, t Turn) (string, error) {
 		}
 	}
 	if o.GoOn {
-		return goOn + t.Form, err
+		return turn.GoOn + t.Form, err
 	}
 	return o.Before + t.Prompt + t.Form, err
 }
@@ -44,7 +45,7 @@ func (c *Crew) open(ctx context.Context, t Turn) (o opening, err error) {
 	knows := map[string]bool{} // the memories that hold the prompt
 	err = c.Run.View(func(tx *state.Tx) error {
 		for _, address := range t.Earlier {
-			for _, l := range legs.Scan(tx, address+"#") {
+			for _, l := range journals.Scan(tx, address+"#") {
 				if l.Arrived {
 					knows[l.Memory] = true
 				}
@@ -86,7 +87,11 @@ func (c *Crew) refresh(ctx context.Context, t Turn) error {
 	if command == "" {
 		return errors.New("fresh needs an agent that rkflow launched, or a program whose command for a new conversation it knows")
 	}
-	if _, err := c.command(ctx, t, "fresh", command, (*leg).submitted); err != nil {
+	x, err := c.run(ctx, t, turn.Prompt{Goal: turn.Command, Key: t.Desk.Address + "/fresh", Text: command})
+	if err == nil {
+		err = x.outcome().Err(t.Agent.Name)
+	}
+	if err != nil {
 		return err
 	}
 	_, err = records.Change(c.Run.File, r.Name, func(now *Record) {
@@ -95,20 +100,4 @@ func (c *Crew) refresh(ctx context.Context, t Turn) error {
 		}
 	})
 	return err
-}
-
-// command gives an agent program one of its own commands, such as /clear, once, and waits until done.
-func (c *Crew) command(ctx context.Context, t Turn, name, text string, done func(*leg) bool) (*leg, error) {
-	l, err := c.leg(t, t.Desk.Address+"/"+name, text)
-	if err != nil {
-		return nil, err
-	}
-	l.verbatim = true
-	if err := l.drive(ctx, func() bool { return done(l) }); err != nil {
-		return nil, err
-	}
-	if l.Outcome == nil {
-		return l, l.finish(Outcome{Ending: Replied})
-	}
-	return l, l.Outcome.Err(t.Agent.Name)
 }

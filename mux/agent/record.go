@@ -3,12 +3,11 @@
 package agent
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/approve"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -88,30 +87,35 @@ func (r Record) program() program.Program {
 	return mux.Custom()
 }
 
-// stateAfter gives what an agent is doing after an event.
-func stateAfter(kind program.EventKind) program.State {
-	switch kind {
-	case program.Prompt, program.Working:
-		return program.Active
-	case program.Permission, program.Question:
-		return program.Waiting
-	case program.Ready, program.Reply, program.Failed, program.Limited, program.Interrupted:
-		return program.Idle
-	default:
-		return program.Unknown
-	}
+// dialog is a [turn.Dialog] as a record holds it.
+type dialog struct {
+	Count int       `json:"count"`
+	Print string    `json:"print,omitempty"`
+	Seq   uint64    `json:"seq,omitempty"`
+	Done  uint64    `json:"done,omitempty"`
+	Given int       `json:"given,omitempty"`
+	Seen  time.Time `json:"seen,omitzero"`
+	Keys  []key     `json:"keys,omitempty"`
+	Look  string    `json:"look,omitempty"`
 }
 
-// digest gives a short name for any texts.
-func digest(texts ...string) string {
-	hash := sha256.New()
-	for _, text := range texts {
-		hash.Write([]byte(text))
-		hash.Write([]byte{0})
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
+type key struct {
+	Buffer string `json:"buffer"`
+	Key    string `json:"key,omitempty"`
 }
 
-// age gives the time since a stored instant. One that lies ahead, because the
-// clock has been set back, counts as long ago, so that no wait grows.
-func age(t time.Time) time.Duration { return time.Since(t).Abs() }
+func (d dialog) forMachine() turn.Dialog {
+	out := turn.Dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look}
+	for _, k := range d.Keys {
+		out.Keys = append(out.Keys, turn.Key(k))
+	}
+	return out
+}
+
+func storedDialog(d turn.Dialog) dialog {
+	out := dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look}
+	for _, k := range d.Keys {
+		out.Keys = append(out.Keys, key(k))
+	}
+	return out
+}

@@ -17,7 +17,7 @@ import (
 const unspooled state.Table[bool] = "unspooled"
 
 // spool keeps an event that the store could not take.
-func spool(run *state.Run, n news) error {
+func spool(run *state.Run, n report) error {
 	data, err := json.Marshal(n)
 	path := run.Path("spool", fmt.Sprintf("%020d-%s", time.Now().UnixNano(), mux.Token()))
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
@@ -43,9 +43,15 @@ func unspool(tx *state.Tx, run *state.Run) {
 			_ = os.Remove(path)
 			continue
 		}
-		var n news
-		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &n) == nil {
+		var n report
+		data, err := os.ReadFile(path)
+		if err == nil {
+			err = json.Unmarshal(data, &n)
+		}
+		if err == nil {
 			n.record(tx, false)
+		} else {
+			state.Log(tx, state.Entry{Kind: state.Said, Text: fmt.Sprintf("warning: an agent's report is lost, as %s cannot be read: %v", path, err)})
 		}
 		unspooled.Put(tx, filepath.Base(path), true)
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -46,9 +48,8 @@ func Standings(run *state.Run) ([]Standing, error) {
 		switch {
 		case i >= 0:
 			doing := mux.StateOf(a.panes[i]).State
-			if doing == program.Unknown && mux.Known(r.program()) {
-				v, _ := r.view(mux.At(run.Home, r.Socket))
-				doing = v.Reading.State
+			if doing != program.Idle && mux.Known(r.program()) { // no hook runs when a turn is interrupted
+				doing = pane.Doing(client, a.panes[i], r.program(), turn.StateOf)
 			}
 			s.State = cmp.Or(string(doing), s.State)
 		case r.Pane.ID != "" && (a.err == nil || tmux.Gone(a.err)):

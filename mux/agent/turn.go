@@ -8,6 +8,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 )
 
 // ErrLeft, as the cause of a turn's context, means that the runner is leaving
@@ -40,12 +41,6 @@ const (
 	Stalled     Ending = "stalled" // and a person gave it up
 	Skipped     Ending = "skipped" // its fate is unknown, and a person said to go on
 	Stopped     Ending = "stopped" // by rkflow: a timeout or a cancel
-
-	// These end only a leg, and another follows.
-	asked   Ending = "asked"
-	denied  Ending = "denied"
-	limited Ending = "limited"
-	unsent  Ending = "unsent"
 )
 
 // Outcome is the end of a turn.
@@ -57,7 +52,7 @@ type Outcome struct {
 	Memory string    `json:"memory,omitempty"` // names what the agent knew
 	At     time.Time `json:"at,omitzero"`      // when the agent reported its reply, if it did
 
-	Next  string    `json:"next,omitempty"` // the prompt of the next leg
+	Next  string    `json:"next,omitempty"` // the prompt of the next exchange
 	Until time.Time `json:"until,omitzero"` // when to send it
 }
 
@@ -73,14 +68,11 @@ func (o Outcome) Err(agent string) error {
 	}
 }
 
-// goOn is the prompt for an agent that has its task and was cut short.
-const goOn = "Your last turn was cut short. Go on with it from where you stopped, and give your answer as it was asked for."
-
 // takeUp stands before the prompt for one that may have lost its task.
 const takeUp = "Earlier work on the task below was cut short. See what has been done, and finish it.\n\n"
 
-// Ask takes a turn. It runs as legs, each a prompt sent once and its end: after
-// the first comes one for each answer of a person's, and each usage limit.
+// Ask takes a turn. It runs as exchanges, each a prompt sent once and its end: after the
+// first comes one for each answer of a person's, each usage limit, and an ending with no words.
 func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	spent := false
 	defer func() {
@@ -97,27 +89,24 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	for n := 1; ; n++ {
-		l, err := c.leg(t, legKey(t.Desk.Address, n), prompt)
-		if err == nil {
-			l.follows, l.spends = n > 1, true
-			err = l.drive(ctx, func() bool { return false })
-		}
+	for n, p := 1, (turn.Prompt{Goal: turn.Converse, Text: prompt}); ; n++ {
+		p.Key, p.Follows = exchangeKey(t.Desk.Address, n), n > 1
+		x, err := c.run(ctx, t, p)
 		if err != nil {
 			return Outcome{}, err
 		}
-		out := *l.Outcome
+		out, ending := x.outcome(), x.journal.Outcome.Ending
 		switch {
-		case out.Ending == unsent:
+		case ending == turn.Unsent:
 		case out.Next == "":
 			spent = true
 			return out, nil
-		case out.Ending == limited && c.forgets(t):
-			prompt = takeUp + t.Prompt + t.Form
+		case ending == turn.Limited && x.agent.program().Traits().Forgets:
+			p.Text = takeUp + t.Prompt + t.Form
 		default:
-			prompt, t.Knows = out.Next, out.Memory
+			p.Text, t.Knows, p.AfterEmpty = out.Next, out.Memory, p.AfterEmpty || ending == turn.Empty
 		}
-		if _, begun, err := legs.Read(c.Run.File, legKey(t.Desk.Address, n+1)); err != nil {
+		if _, begun, err := journals.Read(c.Run.File, exchangeKey(t.Desk.Address, n+1)); err != nil {
 			return out, err
 		} else if !begun {
 			if err := sleepUntil(ctx, t, out.Until); err != nil {
@@ -125,11 +114,6 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 			}
 		}
 	}
-}
-
-func (c *Crew) forgets(t Turn) bool {
-	r, _, _ := records.Read(c.Run.File, t.Agent.Name) // the next leg reads it again, and reports a failure
-	return r.program().Traits().Forgets
 }
 
 // sleepUntil waits out a usage limit. It goes by the wall clock, which unlike a
@@ -149,7 +133,7 @@ func sleepUntil(ctx context.Context, t Turn, until time.Time) error {
 	return nil
 }
 
-func (c *Crew) claim(t Turn) mux.Claim { return mux.RunClaim(c.Run.ID, digest(t.Desk.Address)) }
+func (c *Crew) claim(t Turn) mux.Claim { return mux.RunClaim(c.Run.ID, turn.Digest(t.Desk.Address)) }
 
 // release gives the pane up. A claim that stays behind harms nothing: the run's
 // next turn takes it over, and it lapses with the run.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
@@ -112,7 +114,7 @@ func Find(s mux.Server, to string) (Agent, error) {
 
 func describe(s mux.Server, place tmux.Place, tree proc.Process) (Agent, error) {
 	a := Agent{Pane: place.ID, Label: known(place.Label), Dir: known(place.Dir), Place: place, Runs: mux.ProgramIn(tree)}
-	a.Conversation = conversation(s, place, tree, a.Runs)
+	a.Conversation = pane.Conversation(s.Tmux, place.Pane, place.Dir, tree, a.Runs)
 	// Files that cannot be read leave their facts unknown.
 	a.Memory, _ = a.Runs.Recall(a.Conversation)
 	profile, _ := program.ProfileOf(a.Runs, a.Conversation, a.Memory)
@@ -123,50 +125,16 @@ func describe(s mux.Server, place tmux.Place, tree proc.Process) (Agent, error) 
 	if mux.Known(a.Runs) {
 		a.Program = known(a.Runs.Name())
 	}
+	seen := turn.Observation{Files: turn.Files{Memory: a.Memory}, Looked: true, Pane: pane.Describe(a.View.Look, a.View.Screen, a.View.Reading, true)}
+	doing := turn.StateOf(pane.Target(place.ID, a.Runs), seen, time.Now())
 	a.Conversation.Session, a.Conversation.Transcript = a.Memory.Session, a.Memory.Transcript
-	a.Name, a.SessionID, a.Tokens, a.State = known(profile.Name), known(a.Memory.Session), a.Memory.Tokens, known(stateOf(a))
+	a.Name, a.SessionID, a.Tokens, a.State = known(profile.Name), known(a.Memory.Session), a.Memory.Tokens, known(doing)
 	if goal := profile.Goal; goal != nil {
 		if a.Goal, a.GoalActive = known(goal.Text), new(goal.Text != ""); *a.GoalActive {
 			a.GoalAge = mux.Age(max(time.Since(goal.Since), time.Second))
 		}
 	}
 	return a, nil
-}
-
-// conversation says where a pane's agent has its files: by the agent's own environment, and by what its hooks have noted.
-func conversation(s mux.Server, place tmux.Place, tree proc.Process, p program.Program) program.Conversation {
-	c := program.Conversation{Dir: place.Dir, Offset: -1}
-	for _, process := range tree.Flat() {
-		c.PIDs = append(c.PIDs, process.PID)
-		if _, is := program.Detect([][]string{process.Argv}); is && c.Getenv == nil {
-			c.Getenv = proc.Getenv(process.PID)
-		}
-	}
-	if mux.StateOf(place.Pane).State != program.Unknown { // else the note is of an agent that has left
-		noted, _ := s.Tmux.PaneOption(0, place.ID, tmux.SessionOption)
-		if name, id, _ := strings.Cut(noted, ":"); name == p.Name() {
-			c.Session = id
-		}
-	}
-	return c
-}
-
-// stateOf weighs an agent's screen, its status file and its hooks. No hook runs
-// when a turn is interrupted, so a notice on the screen outweighs them.
-func stateOf(a Agent) program.State {
-	shown, told := a.View.Reading, mux.StateOf(a.View.Pane).State
-	switch {
-	case !mux.Known(a.Runs):
-		return told
-	case shown.Dialog != nil:
-		return program.Waiting
-	case a.Memory.State != program.Unknown:
-		return a.Memory.State
-	case shown.State == program.Idle && shown.Ending == nil && told == program.Active &&
-		time.Since(time.Unix(int64(a.View.Activity), 0)) < 10*time.Second:
-		return told
-	}
-	return shown.State
 }
 
 // known gives nil for a zero value.

@@ -7,17 +7,27 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rkflow/rkflow/internal/host/fault"
-	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/screen"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
 )
 
-// doubtPatience is how long a paste may take to show, and an Enter to be taken.
-const doubtPatience = 15 * time.Second
+// recipient names an agent for good, so that it can be stored.
+type recipient struct {
+	Socket  string   `json:"socket"`
+	Pane    tmux.Ref `json:"pane"`
+	Program string   `json:"program"`
+	Command string   `json:"command"`           // in the pane's foreground
+	Reports bool     `json:"reports,omitempty"` // it keeps the pane's state
+}
+
+func recipientOf(s mux.Server, a Agent) recipient {
+	return recipient{s.Tmux.Socket, a.View.Ref(), a.Runs.Name(), a.View.Command, mux.StateOf(a.View.Pane).State != program.Unknown}
+}
 
 // delivery is one text for one agent. Its run is safe to repeat, in any process.
 type delivery struct {
@@ -37,238 +47,201 @@ type undelivered string
 
 func (u undelivered) Error() string { return string(u) }
 
-// docket is a delivery's journal. It is first written just before the paste.
-type docket struct {
-	Parcel     mux.Parcel `json:"parcel"`
-	Text       string     `json:"text,omitempty"` // as pasted, if it was made one line
-	Writes     int        `json:"writes"`
-	State      string     `json:"state"`
-	Transcript string     `json:"transcript,omitempty"`
-	Offset     int64      `json:"offset"`
-	Sent       time.Time  `json:"sent"`
-	Echoed     bool       `json:"echoed,omitempty"`
-	Over       bool       `json:"over,omitempty"`
-	Failure    string     `json:"failure,omitempty"`
+// journal is a delivery's [turn.Journal] as it is stored.
+type journal struct {
+	Parcel     turn.Parcel `json:"parcel"`
+	Text       string      `json:"text,omitempty"` // as pasted, if it was made one line
+	Writes     int         `json:"writes"`
+	State      string      `json:"state"`
+	Transcript string      `json:"transcript,omitempty"`
+	Offset     int64       `json:"offset"`
+	Sent       time.Time   `json:"sent"`
+	Echoed     bool        `json:"echoed,omitempty"`
+	Over       bool        `json:"over,omitempty"`
+	Failure    string      `json:"failure,omitempty"`
 }
 
-// dockets are by delivery id. The caller deletes one in the transaction that records its outcome.
-const dockets state.Table[docket] = "dockets"
+// journals are by delivery id. The caller deletes one in the transaction that records its outcome.
+const journals state.Table[journal] = "dockets"
 
-// carrier is a delivery under way.
-type carrier struct {
+func (j journal) forMachine() turn.Journal {
+	if j.Parcel.Text == "" {
+		return turn.Journal{}
+	}
+	mark := turn.Mark{Writes: j.Writes, State: j.State, Transcript: j.Transcript, Offset: j.Offset, Time: j.Sent, Lines: j.Text != ""}
+	return turn.Journal{Parcel: &j.Parcel, Mark: mark, Echoed: j.Echoed}
+}
+
+// posting is the world of a [turn.Post].
+type posting struct {
 	delivery
-	docket
-	*readiness
-	courier  *mux.Courier
-	staged   bool // there is a docket
-	doubting time.Time
-	told     *string
+	pane.Terminal
+	server  mux.Server
+	text    string // as it is pasted
+	journal journal
+	files   pane.Files
+	told    *string // to Waiting
+
+	agent     Agent
+	described time.Time
 }
 
 // run waits until the agent can take the text, and returns nil once it has. An
 // undelivered is final. After any other error, run again: that pastes nothing twice.
 func (d delivery) run(ctx context.Context, home state.Home) (err error) {
-	c := &carrier{delivery: d, readiness: newReadiness(home, d.To)}
-	if c.courier, err = mux.NewCourier(c.server, c.program, d.Text); err != nil {
+	p, known := program.Named(d.To.Program)
+	if !known {
+		p = mux.Custom()
+	}
+	w := &posting{delivery: d, server: mux.At(home, d.To.Socket)}
+	w.Terminal = pane.Terminal{Tmux: w.server.Tmux, Ref: d.To.Pane, Program: p}
+	courier, err := mux.NewCourier(w.server, p, d.Text)
+	if err != nil {
 		return undelivered(err.Error())
-	} else if d.Command {
-		c.courier.Text = screen.Sanitize(d.Text)
 	}
-	if c.docket, c.staged, err = dockets.Read(home.Shared(), d.ID); err != nil {
+	if w.text = courier.Text; d.Command {
+		w.text = screen.Sanitize(d.Text)
+	}
+	if w.journal, _, err = journals.Read(home.Shared(), d.ID); err == nil && !w.journal.Over {
+		err = w.drive(ctx, turn.NewPost(pane.Target(d.To.Pane.ID, p), d.ID, w.text, d.Command, d.Steer))
+	}
+	if errors.As(err, new(pane.LongLineError)) {
+		err = w.end(err.Error())
+	}
+	if err != nil {
 		return err
 	}
-	if c.courier.Parcel = c.Parcel; c.docket.Text != "" {
-		c.courier.Text = c.docket.Text
+	if parcel := w.journal.Parcel; w.journal.Failure != "" && parcel.Text != "" {
+		w.Tmux.Discard(parcel.Text, parcel.Enter)
 	}
-	if err := c.follow(ctx, func() (bool, error) {
-		if c.Over {
-			return true, nil
+	if err := w.release(); err != nil || w.journal.Failure == "" {
+		return err
+	}
+	return undelivered(w.journal.Failure)
+}
+
+// drive runs the machine. A change of the pane's state or claim wakes it, and a server that does not answer is asked again.
+func (w *posting) drive(ctx context.Context, machine turn.Post) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := w.Tmux.Do(tmux.Instrument()...); err != nil && !tmux.Gone(err) {
+		return err
+	}
+	changed := make(chan struct{}, 1)
+	go func() {
+		var last tmux.Pane
+		_ = w.server.Watch(ctx, func(panes []tmux.Pane) bool { // without it, the pauses are left
+			i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.ID == w.To.Pane.ID })
+			if i >= 0 && (panes[i].Writes != last.Writes || panes[i].Claim != last.Claim) {
+				last = panes[i]
+				select {
+				case changed <- struct{}{}:
+				default:
+				}
+			}
+			return false
+		})
+	}()
+	return pane.Loop(ctx, changed, func(over bool) (time.Duration, bool, error) {
+		if over {
+			return 0, true, context.Cause(ctx)
 		}
-		err := c.step()
-		return c.Over, err
-	}); err != nil {
-		return err
-	}
-	if c.staged && c.Failure != "" {
-		c.courier.Discard()
-	}
-	if err := c.release(); err != nil {
-		return err
-	} else if c.Failure != "" {
-		return undelivered(c.Failure)
-	}
-	return nil
-}
-
-func (c *carrier) claim() mux.Claim {
-	if c.Claim != "" {
-		return c.Claim
-	}
-	return mux.QueuedClaim(c.ID)
-}
-
-func (c *carrier) release() error {
-	if c.Claim != "" {
-		return nil
-	}
-	return c.server.Release(c.To.Pane, c.claim())
-}
-
-func (c *carrier) save() error { return dockets.Write(c.server.Home.Shared(), c.ID, c.docket) }
-
-func (c *carrier) end(failure string) error {
-	c.Over, c.Failure, c.Parcel.Before = true, failure, screen.Screen{}
-	return c.save()
-}
-
-func (c *carrier) unknown(why string) error {
-	return c.end("its fate is unknown: " + why + "; look at the pane before you send it again")
-}
-
-// doubt gives up once a doubt has lasted.
-func (c *carrier) doubt(why string) error {
-	if c.doubting.IsZero() {
-		c.doubting = time.Now()
-	} else if time.Since(c.doubting) > doubtPatience {
-		return c.unknown(why)
-	}
-	return nil
-}
-
-// step looks at the pane, and does what is next.
-func (c *carrier) step() error {
-	v, err := c.server.View(c.To.Pane, c.program)
-	gone := errors.Is(err, mux.ErrGone)
-	if err != nil && !gone {
-		return err
-	}
-	if gone && c.staged { // the buffers outlive the pane
-		names, _ := c.server.Tmux.Run(tmux.Command{"list-buffers", "-F", "#{buffer_name}"})
-		v.Buffers = strings.Fields(names)
-	}
-	gone = gone || c.left(v)
-	pasted := c.staged && c.Parcel.Phase(v) != mux.Staged
-	switch {
-	case pasted && c.recorded():
-		c.server.Tmux.Discard(c.Parcel.Enter) // a person may have pressed it
-		return c.end("")
-	case gone && pasted:
-		return c.unknown("the agent in " + c.To.Pane.ID + " left during the delivery")
-	case gone:
-		return c.end("the agent in " + c.To.Pane.ID + " has left; nothing was sent")
-	case !pasted:
-		return c.paste(v)
-	}
-	if taken, err := c.server.Take(&v.Pane, c.claim()); !taken {
-		return err
-	}
-	if c.courier.Reports = mux.StateOf(v.Pane).State != program.Unknown; c.Parcel.Phase(v) == mux.Pasted {
-		return c.submit(v)
-	}
-	return c.confirm(v)
-}
-
-func (c *carrier) tell(why string) {
-	if c.Waiting != nil && (c.told == nil || *c.told != why) {
-		c.Waiting(why)
-	}
-	c.told = &why
-}
-
-func (c *carrier) paste(v mux.View) error {
-	why := c.unready(v, c.Steer)
-	if why == settling {
-		return nil
-	} else if why == "" {
-		why = c.courier.Obstacle(v)
-	}
-	if why != "" {
-		if c.tell(why); v.Claim == string(c.claim()) {
-			return c.release()
+		pause, ended, err := pane.Pass(&machine, w)
+		if errors.Is(err, tmux.ErrNoAnswer) {
+			return turn.Sweep, false, nil
 		}
-		return nil
-	}
-	if taken, err := c.server.Take(&v.Pane, c.claim()); !taken {
-		c.tell("its pane is taken by " + mux.Claim(v.Claim).String())
-		return err
-	}
-	c.tell("")
-	if c.courier.Note(v); !c.staged {
-		if !mux.Known(c.program) && proc.ByLines(v.TTY) { // each line would be a prompt, and only the first has the sender
-			c.courier.Text = strings.ReplaceAll(strings.Trim(c.courier.Text, "\n"), "\n", " ")
-			c.docket.Text = c.courier.Text
-		}
-		if err := c.courier.Stage(v, "rkflow-"+c.ID+"-"); errors.Is(err, mux.ErrUsage) {
-			return c.end(err.Error())
-		} else if err != nil {
-			return errors.Join(err, c.release())
-		}
-	}
-	c.Parcel, c.Writes, c.State, c.Sent = c.courier.Parcel, v.Writes, v.State, time.Now()
-	c.Transcript, c.Offset = c.memory.Transcript, c.memory.Size
-	if err := c.save(); err != nil {
-		return err
-	}
-	c.staged = true
-	_, err := c.courier.Paste(v)
-	fault.Point("after a paste")
-	c.hurry()
-	return err
-}
-
-func (c *carrier) submit(v mux.View) error {
-	if v.Reading.Dialog != nil { // the text may be under it
-		c.doubting = time.Time{}
-		return nil
-	} else if !c.courier.Echoed(v) {
-		return c.doubt("it was pasted, but does not show in the input box")
-	}
-	if c.doubting = (time.Time{}); !c.Echoed {
-		c.Echoed = true
-		c.hurry()
-		return c.save() // the Enter goes by the next look, which is fresh
-	}
-	sent, err := c.courier.Submit(v)
-	if sent {
-		fault.Point("after an Enter")
-		c.hurry()
-	}
-	return err
-}
-
-// confirm waits for a sign that the Enter was taken.
-func (c *carrier) confirm(v mux.View) error {
-	known, unsent := mux.Known(c.program), c.courier.Unsent(v)
-	stirred := v.Writes != c.Writes || v.State != c.State
-	switch {
-	case !c.Echoed:
-		return c.unknown("its tmux buffers were removed")
-	case !known && stirred, known && !unsent && (v.Reading.Box && v.Reading.Dialog == nil || c.Command):
-		return c.end("")
-	case !known && !unsent && v.Reading.Dialog == nil:
-		// Its report may be late, and the next text must not go before that.
-		if c.lasted("taken", true, time.Second) {
-			return c.end("")
-		}
-		return nil
-	}
-	if hopeful, err := c.courier.Nudge(v); err != nil {
-		return err
-	} else if !hopeful {
-		return c.unknown("it stays in the input box")
-	}
-	return c.doubt("the agent shows no sign of having taken it")
-}
-
-// recorded reports whether the program's own transcript has the text as a prompt.
-func (c *carrier) recorded() bool {
-	if c.Command {
-		return false
-	}
-	talk := c.conversation()
-	talk.Offset, talk.Prompt, talk.Sent = c.Offset, c.courier.Text, c.Sent
-	m, err := c.program.Recall(talk)
-	return err == nil && (c.Transcript == "" || c.Transcript == m.Transcript) && slices.ContainsFunc(m.Events, func(e program.Event) bool {
-		return e.Kind == program.Prompt && program.Same(c.courier.Text, e.Text)
+		return max(pause, 5*time.Millisecond), ended, err
 	})
+}
+
+// Observe reads the pane and the program's files.
+func (w *posting) Observe() (o turn.Observation, err error) {
+	o = w.Terminal.Observe(w.journal.forMachine())
+	if o.Pane, err = w.Look(); err != nil {
+		return o, err
+	}
+	if o.Pane.ID == "" { // the buffers outlive the pane
+		names, _ := w.Tmux.Run(tmux.Command{"list-buffers", "-F", "#{buffer_name}"})
+		o.Pane.Buffers = strings.Fields(names)
+	}
+	o.Pane.Gone = o.Pane.Gone || w.replaced(o.Pane)
+	held := mux.Claim(w.Last.Claim)
+	if o.Pane.HeldByUs = held == w.claim(); held != "" && !o.Pane.HeldByUs {
+		o.Pane.Holder, o.Pane.Steered = held.String(), strings.HasPrefix(string(held), "run.")
+	}
+	if mux.Known(w.Program) {
+		w.files.Refresh(w.Program, w.describe(3*time.Second).Conversation, o.Journal, w.text)
+	}
+	o.Looked, o.Files = true, w.files.Files
+	return o, nil
+}
+
+// Supply is never called: the observation is whole.
+func (*posting) Supply(*turn.Observation, turn.Need) error { return errors.ErrUnsupported }
+
+// describe gives the agent as it was at most so long ago.
+func (w *posting) describe(within time.Duration) Agent {
+	if time.Since(w.described) >= within {
+		if a, err := agentAt(w.server, w.To.Pane); err == nil {
+			w.agent, w.described = a, time.Now()
+		}
+	}
+	return w.agent
+}
+
+// replaced reports whether something else has the pane now.
+func (w *posting) replaced(p turn.Pane) bool {
+	switch other := w.Last.Command != w.To.Command; {
+	case p.AtShell:
+		return true
+	case mux.Known(w.Program):
+		return other && w.describe(0).Runs != nil && w.agent.Runs.Name() != w.To.Program
+	default:
+		return other || w.To.Reports && p.Told == program.Unknown
+	}
+}
+
+// Perform performs one action.
+func (w *posting) Perform(action turn.Action) (bool, error) {
+	switch a := action.(type) {
+	case turn.Claim:
+		return w.server.Take(&w.Last.Pane, w.claim())
+	case turn.Release:
+		return true, w.release()
+	case turn.Explain:
+		if w.Waiting != nil && (w.told == nil || *w.told != a.Why) {
+			w.Waiting(a.Why)
+		}
+		w.told = &a.Why
+		return true, nil
+	case turn.Write:
+		j, mark := a.Journal, a.Journal.Mark
+		w.journal = journal{Parcel: *j.Parcel, Writes: mark.Writes, State: mark.State, Transcript: mark.Transcript, Offset: mark.Offset, Sent: mark.Time, Echoed: j.Echoed}
+		if mark.Lines {
+			w.journal.Text = turn.OneLine(w.text)
+		}
+		return true, journals.Write(w.server.Home.Shared(), w.ID, w.journal)
+	case turn.Finish:
+		return true, w.end(a.Outcome.Text)
+	}
+	return w.Terminal.Perform(action)
+}
+
+func (w *posting) end(failure string) error {
+	w.journal.Over, w.journal.Failure, w.journal.Parcel.Before = true, failure, screen.Screen{}
+	return journals.Write(w.server.Home.Shared(), w.ID, w.journal)
+}
+
+func (w *posting) claim() mux.Claim {
+	if w.Claim != "" {
+		return w.Claim
+	}
+	return mux.QueuedClaim(w.ID)
+}
+
+func (w *posting) release() error {
+	if w.Claim != "" {
+		return nil
+	}
+	return w.server.Release(w.To.Pane, w.claim())
 }

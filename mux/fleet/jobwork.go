@@ -8,6 +8,8 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -25,9 +27,9 @@ const (
 	finished  stage = ""
 )
 
-// jobChore has a lane for each job that has not ended.
-func jobChore() chore {
-	return chore{advance: advanceJob, lanes: func(tx *state.Tx) (ids []string) {
+// jobQueue has a lane for each job that has not ended.
+func jobQueue() queue {
+	return queue{advance: advanceJob, lanes: func(tx *state.Tx) (ids []string) {
 		for id, o := range workOrders.Scan(tx, "") {
 			if !o.Over() {
 				ids = append(ids, id)
@@ -37,8 +39,8 @@ func jobChore() chore {
 	}}
 }
 
-// shift is a worker at one stage of a job.
-type shift struct {
+// jobWorker is a worker at one stage of a job.
+type jobWorker struct {
 	workOrder
 	server mux.Server
 }
@@ -49,7 +51,7 @@ func advanceJob(ctx context.Context, home state.Home, id string) error {
 	if err != nil || !found || o.Over() {
 		return err
 	}
-	w := &shift{o, mux.At(home, o.To.Socket)}
+	w := &jobWorker{o, mux.At(home, o.To.Socket)}
 	next, err := w.work(ctx)
 	if failure, final := errors.AsType[undelivered](err); final {
 		w.Status, w.Error, next = JobFailed, new(w.explain(failure)), finished
@@ -68,18 +70,18 @@ func advanceJob(ctx context.Context, home state.Home, id string) error {
 		}
 	}
 	fault.Point("before a job's step is journalled")
-	spent := w.docketID()
+	spent := w.deliveryID()
 	w.Stage, w.Waiting = next, nil
 	return home.Shared().Update(func(tx *state.Tx) error {
-		dockets.Delete(tx, spent)
+		journals.Delete(tx, spent)
 		workOrders.Put(tx, id, w.workOrder)
 		return nil
 	})
 }
 
-func (w *shift) docketID() string { return w.ID + "-" + string(w.Stage) }
+func (w *jobWorker) deliveryID() string { return w.ID + "-" + string(w.Stage) }
 
-func (w *shift) explain(failure undelivered) string {
+func (w *jobWorker) explain(failure undelivered) string {
 	switch {
 	case w.Stage == settle || w.Stage == compact:
 		return "it did not compact: " + failure.Error()
@@ -93,7 +95,7 @@ func (w *shift) explain(failure undelivered) string {
 	return "it compacted, but did not get its prompt: " + failure.Error()
 }
 
-func (w *shift) work(ctx context.Context) (next stage, err error) {
+func (w *jobWorker) work(ctx context.Context) (next stage, err error) {
 	p, _ := program.Named(w.To.Program)
 	command, unsettable := program.GoalCommand(p, value(w.Goal))
 	switch w.Stage {
@@ -120,7 +122,7 @@ func (w *shift) work(ctx context.Context) (next stage, err error) {
 }
 
 // settle waits for the agent to be idle, and sees whether it is still large enough.
-func (w *shift) settle(ctx context.Context) (stage, error) {
+func (w *jobWorker) settle(ctx context.Context) (stage, error) {
 	next := compact
 	if w.From == 0 {
 		return next, nil
@@ -136,7 +138,7 @@ func (w *shift) settle(ctx context.Context) (stage, error) {
 	return next, err
 }
 
-func (w *shift) compact(ctx context.Context, p program.Program) (stage, error) {
+func (w *jobWorker) compact(ctx context.Context, p program.Program) (stage, error) {
 	if err := w.send(ctx, p.Traits().Compact, true); err != nil {
 		return finished, err
 	}
@@ -169,7 +171,7 @@ func (w *shift) compact(ctx context.Context, p program.Program) (stage, error) {
 	return finished, err
 }
 
-func (w *shift) setGoal(ctx context.Context, command string) error {
+func (w *jobWorker) setGoal(ctx context.Context, command string) error {
 	if err := w.send(ctx, command, true); err != nil {
 		return err
 	}
@@ -179,7 +181,7 @@ func (w *shift) setGoal(ctx context.Context, command string) error {
 		if program.ClearsGoal(value(w.Goal)) {
 			set = a.GoalActive != nil && !*a.GoalActive
 		}
-		if !set && time.Since(start) > doubtPatience {
+		if !set && time.Since(start) > turn.Default().PostTake {
 			return true, undelivered("it has no record of the command; its pane ends with:\n" + a.View.Tail(12))
 		}
 		return set, err
@@ -187,9 +189,9 @@ func (w *shift) setGoal(ctx context.Context, command string) error {
 }
 
 // send delivers the stage's text, once.
-func (w *shift) send(ctx context.Context, text string, command bool) error {
+func (w *jobWorker) send(ctx context.Context, text string, command bool) error {
 	var failed error
-	d := delivery{ID: w.docketID(), To: w.To, Text: text, Command: command, Waiting: func(why string) {
+	d := delivery{ID: w.deliveryID(), To: w.To, Text: text, Command: command, Waiting: func(why string) {
 		if why == "" {
 			w.begin()
 		}
@@ -208,7 +210,7 @@ func (w *shift) send(ctx context.Context, text string, command bool) error {
 }
 
 // begin is called just before a paste. Before the compaction's, it notes what that will change.
-func (w *shift) begin() {
+func (w *jobWorker) begin() {
 	if w.Status = JobRunning; w.Stage != compact {
 		return
 	}
@@ -217,7 +219,7 @@ func (w *shift) begin() {
 	}
 }
 
-func (w *shift) wait(why string) error {
+func (w *jobWorker) wait(why string) error {
 	if value(w.Waiting) == why {
 		return nil
 	}
@@ -225,11 +227,11 @@ func (w *shift) wait(why string) error {
 	return w.save()
 }
 
-func (w *shift) save() error { return workOrders.Write(w.server.Home.Shared(), w.ID, w.workOrder) }
+func (w *jobWorker) save() error { return workOrders.Write(w.server.Home.Shared(), w.ID, w.workOrder) }
 
 // since is observe, with the conversation from where it stood before the stage's paste.
-func (w *shift) since(ctx context.Context, look func(Agent, program.Conversation) (bool, error)) error {
-	mark, _, err := dockets.Read(w.server.Home.Shared(), w.docketID())
+func (w *jobWorker) since(ctx context.Context, look func(Agent, program.Conversation) (bool, error)) error {
+	mark, _, err := journals.Read(w.server.Home.Shared(), w.deliveryID())
 	if err != nil {
 		return err
 	}
@@ -244,21 +246,20 @@ func (w *shift) since(ctx context.Context, look func(Agent, program.Conversation
 }
 
 // observe shows look the agent until that reports true.
-func (w *shift) observe(ctx context.Context, look func(Agent) (bool, error)) error {
-	for start := time.Now(); ; {
+func (w *jobWorker) observe(ctx context.Context, look func(Agent) (bool, error)) error {
+	start := time.Now()
+	return pane.Loop(ctx, nil, func(over bool) (_ time.Duration, done bool, err error) {
 		a, err := agentAt(w.server, w.To.Pane)
 		switch {
+		case over:
+			err = context.Cause(ctx)
 		case errors.Is(err, mux.ErrGone), err == nil && a.Runs.Name() != w.To.Program:
-			return undelivered(fmt.Sprintf("the agent in %s has left", w.Pane))
+			err = undelivered(fmt.Sprintf("the agent in %s has left", w.Pane))
+		case errors.Is(err, tmux.ErrNoAnswer):
+			err = nil
 		case err == nil:
-			if done, err := look(a); done || err != nil {
-				return err
-			}
-		case !errors.Is(err, tmux.ErrNoAnswer):
-			return err
+			done, err = look(a)
 		}
-		if err := pause(ctx, max(mux.Backoff(time.Since(start)), 50*time.Millisecond)); err != nil {
-			return err
-		}
-	}
+		return max(mux.Backoff(time.Since(start)), 50*time.Millisecond), done, err
+	})
 }

@@ -85,7 +85,7 @@ func (l *letter) put(tx *state.Tx) {
 		return
 	}
 	slots.Delete(tx, state.Numbered(l.Seq))
-	if dockets.Delete(tx, l.ID); l.Status == Delivered {
+	if journals.Delete(tx, l.ID); l.Status == Delivered {
 		bodies.Delete(tx, l.ID)
 	}
 }

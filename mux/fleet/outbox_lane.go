@@ -65,7 +65,7 @@ func (l *letter) deliver(ctx context.Context, home state.Home, text string) erro
 			if l.Status, l.Reason = Queued, why; why == "" {
 				l.Status = Delivering
 			}
-			_ = l.save(home) // only for show: the docket says how far it has come
+			_ = l.save(home) // only for show: the journal says how far it has come
 		},
 	}.run(ctx, home)
 	if err == nil {

@@ -3,9 +3,12 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
 )
@@ -65,12 +68,24 @@ func lastReplies(s mux.Server, to string, n int) (Replies, error) {
 		}
 		return r, nil
 	}
-	// A long transcript is read from its end, in ever larger pieces.
+	// The hook that says idle runs before the reply is written down, and a short turn's prompt is written with it.
+	told, lag := mux.StateOf(a.View.Pane), turn.Default().Transcript
+	start := time.Now()
+	err = pane.Loop(context.Background(), nil, func(bool) (_ time.Duration, _ bool, err error) {
+		var ended bool
+		r.Replies, ended, err = recordedReplies(a, n)
+		return 20 * time.Millisecond, ended && time.Since(start) > lag/4 || told.State != program.Idle || time.Since(told.Since).Abs() > time.Second+lag, err
+	})
+	return r, err
+}
+
+// recordedReplies reads a transcript from its end, in ever larger pieces. It reports whether its last turn has ended.
+func recordedReplies(a Agent, n int) (texts []string, ended bool, err error) {
 	for talk, span := a.Conversation, int64(256<<10); ; span *= 4 {
 		talk.Offset = max(a.Memory.Size-span, 0)
 		m, err := a.Runs.Recall(talk)
-		if r.Replies = replies(m.Events, n); err != nil || len(r.Replies) == n || talk.Offset == 0 {
-			return r, err
+		if texts = replies(m.Events, n); err != nil || len(texts) == n || talk.Offset == 0 {
+			return texts, len(m.Events) > 0 && m.Events[len(m.Events)-1].Kind != program.Prompt, err
 		}
 	}
 }

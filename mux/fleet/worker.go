@@ -23,8 +23,8 @@ const WorkerCommand = "worker"
 // store. It holds the latest worker's pid.
 const pendingFile = "worker.pending"
 
-// chore is a kind of work that waits in the shared file.
-type chore struct {
+// queue is a kind of work that waits in the shared file.
+type queue struct {
 	// lanes names the queues that have work. Lanes run side by side.
 	lanes func(*state.Tx) []string
 
@@ -33,9 +33,9 @@ type chore struct {
 	advance func(ctx context.Context, home state.Home, lane string) error
 }
 
-func chores() []chore {
-	return []chore{
-		jobChore(),
+func queues() []queue {
+	return []queue{
+		jobQueue(),
 		{outboxLanes, advanceOutbox},
 	}
 }
@@ -100,9 +100,9 @@ func Work(home state.Home) error {
 	}
 }
 
-// lane is a chore, by its place in chores, and one of its queues.
+// lane is a queue, by its place in queues, and one of its queues.
 type lane struct {
-	chore int
+	queue int
 	name  string
 }
 
@@ -110,7 +110,7 @@ type lane struct {
 // inside the transaction, so that no work can be stored in between.
 func pendingLanes(home state.Home) (lanes []lane, err error) {
 	err = home.Shared().View(func(tx *state.Tx) error {
-		for i, c := range chores() {
+		for i, c := range queues() {
 			for _, name := range c.lanes(tx) {
 				lanes = append(lanes, lane{i, name})
 			}
@@ -144,7 +144,7 @@ func drain(home state.Home, bell *state.Bell) error {
 			}
 			running[l] = true
 			go func() {
-				if err := chores()[l.chore].advance(ctx, home, l.name); err != nil {
+				if err := queues()[l.queue].advance(ctx, home, l.name); err != nil {
 					log.Printf("%s: %v", l.name, err)
 					_ = pause(ctx, breather)
 				}

@@ -86,8 +86,8 @@ func TestHook(t *testing.T) {
 		p                  Program
 		arg, payload, want string
 	}{
-		{claude.Program{}, "", stop("cd web && npm run dev"), `reply "x"`},
-		{claude.Program{}, "", stop("python3 -m http.server 8000"), `reply "x"`},
+		{claude.Program{}, "", stop("cd web && npm run dev"), `working "x" shells`},
+		{claude.Program{}, "", stop("python3 -m http.server 8000"), `working "x" shells`},
 		{claude.Program{}, "", stop("go test ./..."), `working "x" shells`},
 		{claude.Program{}, "", `{"hook_event_name":"StopFailure","agent_id":"a","error":"unknown"}`, `working ""`},
 		{claude.Program{}, "", `{"hook_event_name":"StopFailure","last_assistant_message":"You've hit your limit"}`, `limited "You've hit your limit"`},

@@ -18,7 +18,7 @@ var chips = sync.OnceValue(func() *regexp.Regexp {
 // squash leaves what survives being drawn: no spaces, borders or invisible characters.
 func squash(text string) string {
 	return norm.NFC.String(drop(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Variation_Selector) ||
+		return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector) ||
 			r == '|' || r >= 0x2500 && r <= 0x259f
 	}))
 }

@@ -119,9 +119,12 @@ type Event struct {
 	Cleared    bool             `json:"cleared,omitempty"`   // of a Ready: this process left another conversation for this one
 	Withdrawn  bool             `json:"withdrawn,omitempty"` // of an Interrupted: the program has dropped the prompt from its conversation
 
-	// Shells is set on a Working whose Text would be the reply, were it not for
-	// background shell commands. They wake the agent when they end, if they do.
+	// Shells is set on a Working whose Text would be the reply, were it not for work in the background:
+	// commands, monitors, subagents or a scheduled wake-up. That wakes the agent when it ends, if it does.
 	Shells bool `json:"shells,omitempty"`
+
+	Wakeups []string `json:"wakeups,omitempty"` // with Shells: the prompts that it has scheduled for itself, the first of them for Until
+	Woken   bool     `json:"woken,omitempty"`   // of a Working: news of background work has reached it
 }
 
 // Conversation says where a program's files are. Any field may be empty.

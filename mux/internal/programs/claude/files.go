@@ -175,21 +175,20 @@ func turnEnd(t *transcript.File, end int64) programs.Event {
 		}
 		for _, part := range r.Message.Content {
 			input, _ := transcript.Decode[struct {
-				Command string `json:"command"`
 				Stopped string `json:"task_id"`
 			}](part.Input)
 			reported[input.Stopped] = true
 			if part.Type == "tool_result" && r.Result.Task != "" && !reported[r.Result.Task] {
 				running[part.Call] = true
 			} else if part.Type == "tool_use" && running[part.ID] {
-				tasks = append(tasks, backgroundTask{Type: "shell", Status: "running", Command: input.Command})
+				tasks = append(tasks, backgroundTask{Status: "running"})
 			}
 		}
 	}
 	if message == "" {
 		return programs.Event{}
 	}
-	return stopEvent(reply, tasks)
+	return stopEvent(reply, tasks, nil)
 }
 
 func contextTokens(t *transcript.File) *int {

@@ -7,29 +7,27 @@ import (
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/hooks"
-	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
 	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 )
 
 // backgroundTask is work that goes on in the background when Claude Code stops.
 type backgroundTask struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Command string `json:"command"`
+	Status string `json:"status"`
 }
 
-// endless matches commands that serve or watch until they are stopped.
-var endless = lazy.Regexp(`(?:^|[\s;&|(])(?:[\w./-]*/)?(?:` +
-	`(?:npm|pnpm|yarn|bun|deno|npx|make|just|task)(?: run| task)? (?:dev|start|preview|storybook)\b|` +
-	`(?:next|nuxt|astro|wrangler|netlify|vercel|fastapi) (?:dev|start)\b|(?:flask|streamlit) run\b|rails s\b|php -S|` +
-	`vite(?: dev| preview|\s*$| -)|docker[ -]compose\b.* up\b|tail\b.* -[a-zA-Z]*[fF]\b|sleep inf|while (?:true|:)|kubectl port-forward|` +
-	`(?:serve|server|runserver|http\.server|[\w]+-server|uvicorn|gunicorn|nodemon|air|watch|watchexec|--watch\w*)(?:\.\w+)?(?:$|[\s;&|)]))`)
+// wakeup is a prompt that Claude Code has scheduled for itself.
+type wakeup struct {
+	Prompt    string `json:"prompt"`
+	Recurring bool   `json:"recurring"`
+	At        int64  `json:"next_fire_at"` // in Unix milliseconds
+}
 
 func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
 	c, err := hooks.Payload[struct {
 		hooks.Call
-		Error string           `json:"error"`
-		Tasks []backgroundTask `json:"background_tasks"`
+		Error   string           `json:"error"`
+		Tasks   []backgroundTask `json:"background_tasks"`
+		Wakeups []wakeup         `json:"session_crons"`
 	}](p, payload)
 	if err != nil {
 		return programs.Event{}, err
@@ -38,12 +36,12 @@ func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
 	switch c.Event {
 	case "UserPromptSubmit":
 		if selfWake(c.Prompt) {
-			e = programs.Event{Kind: programs.Working}
+			e = programs.Event{Kind: programs.Working, Woken: true}
 		}
 	case "PermissionRequest":
 		e = permissionEvent(c.Call)
 	case "Stop":
-		e = stopEvent(c.Reply, c.Tasks)
+		e = stopEvent(c.Reply, c.Tasks, c.Wakeups)
 	case "StopFailure":
 		if c.Reply == "" {
 			c.Reply = "API error: " + c.Error
@@ -70,16 +68,21 @@ func permissionEvent(c hooks.Call) programs.Event {
 }
 
 // stopEvent tells the end of a turn from a pause for work that will wake the agent.
-func stopEvent(text string, tasks []backgroundTask) programs.Event {
+// A wake-up that recurs is none of that: it would make the turn last for ever.
+func stopEvent(text string, tasks []backgroundTask, wakeups []wakeup) programs.Event {
 	e := programs.Event{Kind: programs.Reply, Text: text}
 	for _, task := range tasks {
-		switch {
-		case task.Status != "running" && task.Status != "pending":
-		case task.Type == "subagent" || task.Type == "workflow":
-			return programs.Event{Kind: programs.Working, Text: text}
-		case task.Type == "shell" && !endless().MatchString(task.Command):
-			e.Kind, e.Shells = programs.Working, true
+		e.Shells = e.Shells || task.Status == "running" || task.Status == "pending"
+	}
+	for _, w := range wakeups {
+		if at := time.UnixMilli(w.At); !w.Recurring {
+			if e.Shells, e.Wakeups = true, append(e.Wakeups, w.Prompt); w.At > 0 && (e.Until.IsZero() || at.Before(e.Until)) {
+				e.Until = at
+			}
 		}
+	}
+	if e.Shells {
+		e.Kind = programs.Working
 	}
 	return e
 }
