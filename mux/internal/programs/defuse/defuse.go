@@ -17,10 +17,12 @@ var (
 // Filler is the blank Braille pattern: it looks like a space, but no program trims it.
 const Filler = "\u2800"
 
+// Invisible reports whether a character takes no room on a screen.
 func Invisible(r rune) bool {
 	return r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
+// Without removes the unwanted characters from a text.
 func Without(text string, unwanted func(rune) bool) string {
 	return strings.Map(func(r rune) rune {
 		if unwanted(r) {

@@ -30,6 +30,7 @@ type Call struct {
 	Input      json.RawMessage `json:"tool_input"`
 }
 
+// Payload decodes a hook's standard input.
 func Payload[C any](p programs.Program, payload []byte) (call C, err error) {
 	if err := json.Unmarshal(payload, &call); err != nil {
 		return call, fmt.Errorf("rkflow hook %s expects the hook's JSON on standard input: %w", p.Name(), err)

@@ -28,6 +28,7 @@ type Menu struct {
 	Input    screen.Input
 }
 
+// Hinted reports whether any row has a key hint, such as "Enter to select".
 func Hinted(rows []string) bool { return slices.ContainsFunc(rows, KeyHint().MatchString) }
 
 // Numbered finds the lowest list that counts from 1 with its numbers in one

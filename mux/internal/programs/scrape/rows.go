@@ -7,12 +7,14 @@ import (
 	"unicode/utf8"
 )
 
+// Blank reports whether a row has only spaces.
 func Blank(row string) bool { return strings.TrimSpace(row) == "" }
 
 // Flush reports whether a row starts in the first column. The programs indent
 // all but the first row of a message, so the model cannot draw there.
 func Flush(row string) bool { return row != "" && row[0] != ' ' }
 
+// Indent counts the spaces that start a row.
 func Indent(row string) int { return len(row) - len(strings.TrimLeft(row, " ")) }
 
 // Ruled reports whether a row is a horizontal line from the first column.
@@ -36,12 +38,14 @@ func Last(rows []string, test func(string) bool) int {
 	return -1
 }
 
+// Starts gives a test for rows that start with any of the prefixes.
 func Starts(prefixes ...string) func(string) bool {
 	return func(row string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(row, prefix) })
 	}
 }
 
+// Holds gives a test for rows that contain a text.
 func Holds(text string) func(string) bool {
 	return func(row string) bool { return strings.Contains(row, text) }
 }
