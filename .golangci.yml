@@ -65,7 +65,7 @@ linters:
     # Imports point down this list, never up:
     #
     #   cmd, internal, flows, steps, internal/workspace, workflow/engine, workflow, mux/fleet, mux/agent, mux,
-    #   mux/program, mux/internal/programs, mux/approve, mux/screen, mux/tmux, internal/desk, state, internal/host
+    #   mux/internal/pane, mux/internal/turn, mux/program, mux/internal/programs, mux/approve, mux/screen, mux/tmux, internal/desk, state, internal/host
     #
     # Each rule names the files that lie below a package. A final $ means "without its sub-packages".
     depguard:
@@ -77,9 +77,9 @@ linters:
             - {pkg: go.etcd.io/bbolt, desc: only the state package opens bbolt}
         rigs:
           list-mode: lax
-          files: ["!$test", "!${base-path}/internal/testrig/**", "!${base-path}/internal/agenttest/**"]
+          files: ["!$test", "!${base-path}/internal/test/testrig/**", "!${base-path}/internal/test/agenttest/**"]
           deny:
-            - {pkg: github.com/rkflow/rkflow/internal/testrig, desc: the test rigs stay out of the product}
+            - {pkg: github.com/rkflow/rkflow/internal/test/testrig, desc: the test rigs stay out of the product}
         below-internal:
           list-mode: lax
           files: ["!$test", "${base-path}/{flows,steps,workflow,mux,state,internal/host}/**"]
@@ -111,8 +111,14 @@ linters:
           deny: [{pkg: github.com/rkflow/rkflow/mux/agent, desc: imports point down}]
         below-verbs:
           list-mode: lax
-          files: ["!$test", "${base-path}/mux/{program,internal/programs,approve,screen,tmux}/**", "${base-path}/mux/internal/*.go"]
+          files: ["!$test", "${base-path}/mux/{program,internal,approve,screen,tmux}/**"]
           deny: [{pkg: github.com/rkflow/rkflow/mux$, desc: imports point down}]
+        below-turn:
+          list-mode: lax
+          files: ["!$test", "${base-path}/mux/{program,internal/programs,approve,screen,tmux}/**"]
+          deny:
+            - {pkg: github.com/rkflow/rkflow/mux/internal/turn, desc: imports point down}
+            - {pkg: github.com/rkflow/rkflow/mux/internal/pane, desc: imports point down}
         below-program:
           list-mode: lax
           files: ["!$test", "${base-path}/mux/{internal/programs,approve,screen,tmux}/**", "${base-path}/mux/internal/*.go"]

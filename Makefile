@@ -47,7 +47,7 @@ test-agents: needs test-bin
 	@scripts/offline true
 	@$(MAKE) -s agents
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
-		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/agenttest/...
+		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/...
 
 test-bin:
 	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow
@@ -88,7 +88,7 @@ test-api: $(APIDIFF) $(RELEASED_DIR)/api $(RELEASED_DIR)/api-program
 
 test-upgrade: needs test-bin $(RELEASED_DIR)/rkflow
 	RKFLOW_TEST_RELEASED="$(CURDIR)/$(RELEASED_DIR)/rkflow" \
-		$(GO_TEST) -tags faults,release -parallel 8 -run '^TestUpgrade' $(TESTFLAGS) ./internal/e2e
+		$(GO_TEST) -tags faults,release -parallel 8 -run '^TestUpgrade' $(TESTFLAGS) ./internal/test/e2e
 
 $(RELEASED_DIR)/source.tar:
 	mkdir -p $(@D)
@@ -118,11 +118,11 @@ picture: needs build
 
 .PHONY: bench soak
 bench: needs build
-	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./internal/bench
+	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./internal/test/bench
 
 KILLS ?= 10000
 soak: needs test-bin
-	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/e2e -args -kills $(KILLS) -stride 1
+	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -stride 1
 
 GORELEASER ?= goreleaser
 

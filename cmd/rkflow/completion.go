@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/complete"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/complete"
 	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rkflow/rkflow/internal/testrig"
+	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
 // TestCompletionInShells presses Tab in each real shell, and reads the line that results.

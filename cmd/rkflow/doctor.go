@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/doctor"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/doctor"
 	"github.com/rkflow/rkflow/internal/text"
 )
 

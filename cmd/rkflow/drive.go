@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/demo"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/demo"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/tui"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/runner"
-	"github.com/rkflow/rkflow/internal/tui"
-	"github.com/rkflow/rkflow/internal/view"
 	"github.com/rkflow/rkflow/state"
 )
 

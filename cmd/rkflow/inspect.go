@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/runner"
-	"github.com/rkflow/rkflow/internal/view"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"

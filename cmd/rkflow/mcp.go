@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/mcp"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/mcp"
 )
 
 func mcpCommand() *cli.Command {

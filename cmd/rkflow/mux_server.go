@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/view"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/mux"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/report"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/report"
 )
 
 func reportCommand() *cli.Command {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rkflow/rkflow/internal/testrig"
+	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }

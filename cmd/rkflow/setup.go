@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/rkflow/rkflow/internal/setup"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/setup"
 	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/mux/program"
 )

@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/tui"
+	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/runner"
-	"github.com/rkflow/rkflow/internal/tui"
-	"github.com/rkflow/rkflow/internal/view"
 )
 
 func topCommand() *cli.Command {

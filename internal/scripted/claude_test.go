@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/scripted"
-	"github.com/rkflow/rkflow/internal/testrig"
+	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
 type hookCall struct {

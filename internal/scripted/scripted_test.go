@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/scripted"
-	"github.com/rkflow/rkflow/internal/testrig"
+	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
 // The test binary doubles as the agent, so that these tests need no rkflow.

@@ -19,8 +19,8 @@ import (
 var mayNamePrograms = []string{
 	"mux/program/list.go", // the one list
 	"internal/scripted",   // the double, which plays Claude Code
-	"internal/testrig",
-	"internal/agenttest",
+	"internal/test/testrig",
+	"internal/test/agenttest",
 }
 
 // helpFields are the fields of a command or a flag that hold help text.
