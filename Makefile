@@ -122,6 +122,7 @@ bench: needs build
 
 KILLS ?= 10000
 soak: needs test-bin
+	go test -count=1 -run Guards -v ./mux/internal/turn -guards
 	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -stride 1
 
 GORELEASER ?= goreleaser

@@ -143,6 +143,8 @@ func (a *agent) read(text string, pasted bool) {
 		prompt := strings.TrimSpace(a.draft)
 		a.draft, a.prompts = "", append(a.prompts, prompt)
 		a.take(prompt)
+	case text == "\r" && a.state == programs.Active:
+		a.w.fail("a spare Enter came during the turn, and could have answered a dialog")
 	case strings.HasPrefix(text, clearLine), text == "\x03":
 		a.draft = ""
 	case text != "\r":
@@ -155,6 +157,9 @@ const theirs = "what a person wrote"
 
 // take starts a turn, or keeps the prompt for later.
 func (a *agent) take(prompt string) {
+	if a.state == programs.Waiting && a.dialog == nil { // it is the answer to its question
+		a.state = programs.Idle
+	}
 	if a.state != programs.Idle {
 		if a.queued = append(a.queued, prompt); a.hooksEarly {
 			a.hook(programs.Event{Kind: programs.Prompt, Text: prompt})

@@ -24,6 +24,7 @@ type schedule struct {
 	random   *rand.Rand
 	reply    string // the agent's answer to the task; "" if it never gives one
 	requests int
+	down     bool // the runner is to die now, and miss what a person does
 	troubled bool // something happens that may rightly fail the turn, or need a person
 }
 
@@ -75,14 +76,24 @@ func (s *schedule) planFaults() {
 	if s.oneIn(30) && s.readable() { // a paste is lost
 		s.deafTo, s.troubled = s.now.Add(time.Second), true
 	}
-	loses := s.kind == readable && s.oneIn(4)
+	if s.oneIn(30) { // it exits at any time
+		s.troubled = true
+		s.after(s.upTo(3*time.Second), func() { s.gone = true })
+	}
+	if s.oneIn(50) { // its Enter needs nudging, and it is slow to show that
+		s.lag, s.swallows = 3*time.Second-s.upTo(2*time.Second), 1
+	}
+	loses := s.kind == readable && s.oneIn(3)
 	s.hookLag = func(programs.Event) (time.Duration, bool) {
 		return s.upTo(400 * time.Millisecond), loses && s.oneIn(2)
 	}
 	s.refuse = func() bool { return s.oneIn(12) }
 	points, first, often := 0, s.random.IntN(40), s.oneIn(4)
 	s.crash = func() (time.Duration, bool) {
-		points++
+		if points++; s.down {
+			s.down = false
+			return s.upTo(time.Minute), true
+		}
 		return s.upTo(3 * time.Second), points == first || often && points < 100 && s.oneIn(8)
 	}
 }
@@ -98,6 +109,7 @@ func (s *schedule) planPerson() {
 	act := func(in time.Duration, do func()) {
 		s.after(in, func() {
 			if s.unread == 0 && !s.gone {
+				s.down = s.oneIn(2)
 				do()
 			}
 		})
@@ -141,6 +153,7 @@ func (s *schedule) broken() string {
 		return fmt.Sprint("the prompt was given ", given, " times")
 	case out.Ending == Replied && given == 0:
 		return "the turn has a reply, and the prompt was lost"
+	case s.gone && out.Text == "an early answer": // it died before its stop hook could send it back, so that is its last word
 	case out.Ending == Replied && out.Text != s.reply:
 		return fmt.Sprintf("%q was taken for the reply", out.Text)
 	case len(s.choices) > s.requests || slices.Contains(s.choices, "No"):

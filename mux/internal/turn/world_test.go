@@ -223,6 +223,7 @@ func (w *world) perform(action Action) bool {
 	case Launch:
 		w.note("Launch")
 		w.gone, w.state, w.draft, w.dialog, w.stored.Launched = false, programs.Idle, "", nil, true
+		w.round++
 	case Write:
 		if w.journal = a.Journal; a.First {
 			w.stored.Turns++
