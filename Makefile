@@ -3,7 +3,8 @@ GOLANGCI ?= .tools/$(GOLANGCI_VERSION)/golangci-lint
 
 # Flags for go test, such as TESTFLAGS='-run Resume -v'.
 TESTFLAGS ?=
-PACKAGES ?= ./...
+# The slowest package starts first.
+PACKAGES ?= ./internal/test/e2e ./...
 
 # Where test-agents keeps the agent programs.
 RKFLOW_TEST_AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rkflow-test-agents
@@ -29,7 +30,7 @@ install:
 
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
-	$(GO_TEST) -tags faults -parallel 8 -timeout 40m $(TESTFLAGS) $(PACKAGES)
+	$(GO_TEST) -tags faults -vet=off -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
 # Reports go to files, since many of the processes are detached or killed.
@@ -123,7 +124,7 @@ bench: needs build
 KILLS ?= 10000
 soak: needs test-bin
 	go test -count=1 -run Guards -v ./mux/internal/turn -guards
-	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -stride 1
+	$(GO_TEST) -tags faults -run 'Soak|EveryPoint|WhereverTheRunnerDies|ALoopSurvives|NothingOfAPersons' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -exhaustive -people 24
 
 GORELEASER ?= goreleaser
 

@@ -30,17 +30,20 @@ func (r rig) crashAt(n int, args []string) testrig.Result {
 	return r.Exec(cmd)
 }
 
-var stride = flag.Int("stride", 9, "crash at every Nth point of a flow; make soak gives 1")
+var exhaustive = flag.Bool("exhaustive", false, "crash at every point of a flow and not at a few, as make soak does")
 
-// atEveryPoint makes a run for each crash point of a flow that -stride picks, which stops there and is resumed.
+// atEveryPoint makes a run for each crash point of a flow, or for a few of them, which stops there and is resumed.
 // setUp gives the command that starts the run, and the check of its end.
 func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, check func(testrig.Result))) {
-	const lanes = 4
 	t.Parallel()
+	lanes, stride := 1, atLeast*2/5+1
+	if *exhaustive {
+		lanes, stride = 4, 1
+	}
 	for lane := range lanes {
 		t.Run(fmt.Sprint("lane", lane), func(t *testing.T) {
 			t.Parallel()
-			for n, crashed := lane**stride+1, true; crashed && !t.Failed(); n += lanes * *stride {
+			for n, crashed := lane+stride, true; crashed && !t.Failed(); n += lanes * stride {
 				t.Run(fmt.Sprint(n), func(t *testing.T) {
 					r := rig{testrig.New(t), t}
 					start, check := setUp(r)
@@ -85,13 +88,17 @@ func TestReviewSurvivesACrashAtEveryPoint(t *testing.T) {
 	})
 }
 
-func TestFortyRoundsSurviveRandomKills(t *testing.T) {
+func TestALoopSurvivesRandomKills(t *testing.T) {
+	rounds := 8
+	if *exhaustive {
+		rounds = 40
+	}
 	r := rig{testrig.New(t), t} // not in parallel: a starved runner gets nothing done in 300 ms
 	script := scripted.Script{Default: scripted.Turn{Wait: scripted.Pause{MS: 20}, Reply: "<{{prompt}}>"}}
 	a, b := r.Agent("a", script), r.Agent("b", script)
 	r.flow(`agents: {a: {command: ` + a.YAML() + `}, b: {command: ` + b.YAML() + `}}
 steps:
-  - max: 40
+  - max: ` + fmt.Sprint(rounds) + `
     loop:
       - {id: one, ask: a, prompt: "${{ loop.round }}"}
       - {id: two, ask: b, prompt: "${{ steps.one.reply }}"}
@@ -100,7 +107,7 @@ steps:
 	result, kills := r.killedAtRandom(r.runArgs([]string{"--unattended"}), 10*time.Millisecond, 300*time.Millisecond)
 	result.Want(0)
 	var first, second, seen []string
-	for n := 1; n <= 40; n++ {
+	for n := 1; n <= rounds; n++ {
 		first, second, seen = append(first, fmt.Sprint(n)), append(second, fmt.Sprintf("<%d>", n)), append(seen, fmt.Sprintf("<<%d>>", n))
 	}
 	took(t, a, first...)

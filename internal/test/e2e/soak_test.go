@@ -18,7 +18,7 @@ import (
 	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
-var soakKills = flag.Int("kills", 200, "how many processes the soak kills")
+var soakKills = flag.Int("kills", 50, "how many processes the soak kills")
 
 // soakFlow uses every step. Each prompt and command names itself.
 const soakFlow = `

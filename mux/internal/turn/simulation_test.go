@@ -87,6 +87,7 @@ func (s *schedule) planFaults() {
 	s.hookLag = func(programs.Event) (time.Duration, bool) {
 		return s.upTo(400 * time.Millisecond), loses && s.oneIn(2)
 	}
+	s.sluggish = time.Second - s.upTo(time.Second)
 	s.refuse = func() bool { return s.oneIn(12) }
 	points, first, often := 0, s.random.IntN(40), s.oneIn(4)
 	s.crash = func() (time.Duration, bool) {

@@ -49,6 +49,7 @@ type world struct {
 	crash    func() (down time.Duration, dies bool)
 	refuse   func() bool
 	refused  bool
+	sluggish time.Duration // the least time between two passes while nothing happens
 	nonces   int
 
 	tracing bool
@@ -322,7 +323,7 @@ func drive[M Machine[M]](w *world, fresh func() M, done func() bool) {
 				continue
 			}
 			// The machine must be right however late it looks, so the model saves passes where nothing happens.
-			wait := max(pause.For, w.now.Sub(eventful), 100*time.Millisecond)
+			wait := max(pause.For, w.now.Sub(eventful), w.sluggish, 100*time.Millisecond)
 			if len(w.agenda) > 0 && w.agenda[0].at.Sub(w.now) <= wait {
 				wait = w.agenda[0].at.Sub(w.now)
 				eventful = w.now.Add(wait)
