@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
@@ -68,11 +69,16 @@ type record struct {
 	Summary   bool   `json:"isCompactSummary"`
 	Error     bool   `json:"isApiErrorMessage"`
 	Agents    int    `json:"pendingBackgroundAgentCount"`
+	Operation string `json:"operation"` // on the queue of prompts that wait for the turn's end
+	Queued    string `json:"content"`
 	Origin    struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
 	Result struct {
-		Task string `json:"backgroundTaskId"`
+		Shell   string `json:"backgroundTaskId"`
+		Task    string `json:"taskId"`
+		Timeout *int64 `json:"timeoutMs"`    // with Task: that is a monitor
+		Wakeup  *int64 `json:"scheduledFor"` // in Unix milliseconds
 	} `json:"toolUseResult"`
 	Compaction struct {
 		Tokens *int `json:"postTokens"`
@@ -105,10 +111,10 @@ func (Program) Recall(c programs.Conversation) (programs.Memory, error) {
 	}
 	return transcript.Read(m, func(t *transcript.File, m *programs.Memory) {
 		for at, r := range transcript.Forward[record](t, c.Offset) {
-			e := r.event()
-			if r.Subtype == "turn_duration" && r.Agents == 0 && !r.Sidechain {
-				e = turnEnd(t, at)
+			if r.Subtype == "turn_duration" && !r.Sidechain {
+				m.Events = append(m.Events, turnEnd(t, at, r.Agents)...)
 			}
+			e := r.event()
 			if e.Kind == programs.Prompt && r.Type == "user" && unanswered(t, at) {
 				m.Events = append(m.Events, programs.Event{Kind: programs.Interrupted, Withdrawn: true})
 			}
@@ -153,42 +159,76 @@ func unanswered(t *transcript.File, end int64) bool {
 	return false
 }
 
-var taskID = lazy.Regexp(`<task-id>([^<]+)</task-id>`)
-
-// turnEnd reads back from the end of a turn to its prompt, for the reply
-// and for the background commands that have yet to report.
-func turnEnd(t *transcript.File, end int64) programs.Event {
+// turnEnd reads back from the end of a turn to its prompt, for the reply and for the work
+// in the background. agents is how many subagents have yet to report.
+func turnEnd(t *transcript.File, end int64, agents int) []programs.Event {
 	var message, reply string
-	var tasks []backgroundTask
-	reported, running := map[string]bool{}, map[string]bool{}
+	work := backgroundWork{over: map[string]bool{}, heard: map[string]bool{}}
 	for r := range transcript.Backward[record](t, end) {
 		kind := r.event().Kind
 		if kind == programs.Prompt && r.Type == "user" || kind != "" && kind != programs.Compacted && message == "" {
 			break
 		}
-		for _, m := range taskID().FindAllStringSubmatch(r.Message.Content.Text()+r.Attachment.Prompt.Text(), -1) {
-			reported[m[1]] = true
-		}
 		if r.Type == "assistant" && !r.Sidechain && (message == "" || message == "id "+r.Message.ID) {
 			message = "id " + r.Message.ID
 			reply = strings.Trim(r.Message.Content.Text()+"\n"+reply, "\n")
 		}
-		for _, part := range r.Message.Content {
-			input, _ := transcript.Decode[struct {
-				Stopped string `json:"task_id"`
-			}](part.Input)
-			reported[input.Stopped] = true
-			if part.Type == "tool_result" && r.Result.Task != "" && !reported[r.Result.Task] {
-				running[part.Call] = true
-			} else if part.Type == "tool_use" && running[part.ID] {
-				tasks = append(tasks, backgroundTask{Status: "running"})
-			}
+		work.note(r)
+	}
+	switch {
+	case message == "":
+		return nil
+	case work.running || agents > work.queued || work.wakeup > 0:
+		e := programs.Event{Kind: programs.Working, Text: reply, Shells: true}
+		if work.wakeup > 0 {
+			e.Until = time.UnixMilli(work.wakeup)
 		}
+		return []programs.Event{e}
+	case work.queued > 0:
+		return []programs.Event{{Kind: programs.Reply, Text: reply}, {Kind: programs.Working, Woken: true}}
 	}
-	if message == "" {
-		return programs.Event{}
+	return []programs.Event{{Kind: programs.Reply, Text: reply}}
+}
+
+// backgroundWork is what the records of a turn, read last first, say of its shells, monitors and wake-ups.
+type backgroundWork struct {
+	running bool
+	queued  int   // notices that came too late for the turn, and start another at once
+	wakeup  int64 // in Unix milliseconds
+
+	over, heard map[string]bool // by task: it has ended; a later notice of it has left the queue
+	wakeupKnown bool            // a later record has fired or replaced any earlier wake-up
+}
+
+var taskID = lazy.Regexp(`<task-id>([^<]+)</task-id>`)
+
+func (w *backgroundWork) note(r record) {
+	for notice := range strings.SplitSeq(r.Message.Content.Text()+r.Attachment.Prompt.Text()+r.Queued, "</task-notification>") {
+		m := taskID().FindStringSubmatch(notice)
+		if m == nil {
+			continue
+		}
+		if r.Operation == "enqueue" && !w.heard[m[1]] {
+			w.queued++
+		}
+		w.heard[m[1]] = true
+		w.over[m[1]] = w.over[m[1]] || !strings.Contains(notice, "<event>") || strings.Contains(notice, "<status>") // a monitor goes on after an event
 	}
-	return stopEvent(reply, tasks, nil)
+	for _, part := range r.Message.Content {
+		input, _ := transcript.Decode[struct {
+			Stopped string `json:"task_id"`
+		}](part.Input)
+		w.over[input.Stopped] = true
+	}
+	task := r.Result.Shell
+	if r.Result.Timeout != nil {
+		task = cmp.Or(task, r.Result.Task)
+	}
+	w.running = w.running || task != "" && !w.over[task]
+	if r.Result.Wakeup != nil && !w.wakeupKnown {
+		w.wakeup = *r.Result.Wakeup
+	}
+	w.wakeupKnown = w.wakeupKnown || r.Result.Wakeup != nil || r.Subtype == "scheduled_task_fire"
 }
 
 func contextTokens(t *transcript.File) *int {
