@@ -72,11 +72,19 @@ func Conversation(client tmux.Client, pane tmux.Pane, dir string, tree proc.Proc
 	return c
 }
 
-// Glance observes the agent in a pane outside any run, all at once.
+// glanceSpan is how many bytes at the end of a transcript a glance reads.
+const glanceSpan = 256 << 10
+
+// Glance observes the agent in a pane outside any run, all at once. If its files
+// say idle and its hooks do not, the last events of its transcript tell why.
 func Glance(client tmux.Client, pane tmux.Pane, p programs.Program) (turn.Observation, error) {
 	var files Files
 	if Readable(p) {
-		files.Refresh(p, Conversation(client, pane, "", proc.TreeOf(pane.PID), p), turn.Journal{}, "")
+		c := Conversation(client, pane, "", proc.TreeOf(pane.PID), p)
+		if files.Refresh(p, c, turn.Journal{}, ""); files.State == programs.Idle && Told(pane).State == programs.Active {
+			tail := turn.Mark{Time: files.Read, Transcript: files.Transcript, Offset: max(files.Size-glanceSpan, 0)}
+			files.Refresh(p, c, turn.Journal{Parcel: &turn.Parcel{}, Mark: tail}, "")
+		}
 	}
 	look, err := (&Terminal{Tmux: client, Ref: pane.Ref(), Program: p}).Look()
 	return turn.Observation{Files: files.Files, Looked: true, Pane: look}, err

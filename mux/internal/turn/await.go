@@ -257,8 +257,11 @@ func (f *Follow) Advance(p Pane, now programs.State, until []programs.State, aft
 // AwaitedState is StateOf for a wait on the end of a turn outside any run. Nobody can ask an agent
 // there whether it waits for its background work, so that has a while to wake it before it counts as idle.
 func AwaitedState(t Target, o Observation, now time.Time) programs.State {
-	state := StateOf(t, o, now)
-	if state == programs.Idle && o.Pane.Told == programs.Active && o.Pane.Reading.Ending == nil && now.Sub(o.Pane.ToldAt).Abs() < t.Timings.Wake {
+	state, patience := StateOf(t, o, now), t.Timings.Wake
+	if n := len(o.Files.Recorded); n > 0 && o.Files.Recorded[n-1].Kind == programs.Prompt { // Esc has taken it back, or its status lags
+		patience = t.Timings.Unrecorded
+	}
+	if state == programs.Idle && o.Pane.Told == programs.Active && o.Pane.Reading.Ending == nil && now.Sub(o.Pane.ToldAt).Abs() < patience {
 		return programs.Active
 	}
 	return state

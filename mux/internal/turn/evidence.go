@@ -30,6 +30,15 @@ type account struct {
 func ends(e Event) bool   { return e.Kind != programs.Ready && StateAfter(e.Kind) == programs.Idle }
 func pauses(e Event) bool { return e.Kind == programs.Working && e.Shells }
 
+// wakeupDue reports whether a hook's prompt has come when the agent was to wake itself. Its text may not
+// tell: the report of a wake-up cuts a long prompt short, and the program expands some prompts as it sends them.
+func wakeupDue(pause *Event, prompt Event) bool {
+	return pause != nil && len(pause.Wakeups) > 0 && !prompt.Time.Before(pause.Until) && prompt.Time.Sub(pause.Until) < wakeupSlack
+}
+
+// wakeupSlack is how late a wake-up may come, on a loaded machine.
+const wakeupSlack = 10 * time.Second
+
 // judge finds a prompt among events, and the end of its turn. An agent that goes on after a reply has not ended yet.
 // With a check, the prompt is that question, and the turn was under way before it. wakeups are the prompts that the agent has scheduled for itself.
 func judge(events []Event, ours func(Event) bool, check *Check, wakeups []string) account {
@@ -61,7 +70,7 @@ func judge(events []Event, ours func(Event) bool, check *Check, wakeups []string
 			if foreign = foreign || e.Kind == programs.Prompt; ends(e) && !foreign {
 				a.orphan = &e
 			}
-		case e.Woken || e.Kind == programs.Prompt && (slices.Contains(wakeups, e.Text) || strings.Contains(e.Text[:min(len(e.Text), 200)], MessageHeader)):
+		case e.Woken || e.Kind == programs.Prompt && (slices.Contains(wakeups, e.Text) || wakeupDue(a.paused, e) || strings.Contains(e.Text[:min(len(e.Text), 200)], MessageHeader)):
 			if a.paused == nil && (check == nil || answered || woken) {
 				additions++
 			}
@@ -142,6 +151,7 @@ func (x *exchangeStep) read() {
 		x.told = judge(x.Hooks, ours, x.Journal.Check, wakeups)
 		if n > 0 && StateAfter(x.Hooks[n-1].Kind) != programs.Active && !x.Hooks[n-1].Settled {
 			x.acted = x.now // the screen is about to change
+			x.reset(unrecordedTimer)
 		} else if x.told.taken {
 			x.lookAgainIn(Sweep) // its next hook will ring
 		}
@@ -246,7 +256,9 @@ func (x *exchangeStep) busyAfter(reply *Event) bool {
 	case x.Files.Read.Before(reply.Time) && !x.Looked:
 		return true
 	case x.Files.State != programs.Unknown:
-		return x.Files.State == programs.Active
+		// Its status lags behind a short turn, and says idle for a moment before a notice that is already queued.
+		unrecorded := x.Files.State == programs.Idle && x.Files.Transcript != "" && x.recorded.final == nil
+		return !x.lasted(unrecordedTimer, unrecorded, x.Timings.Unrecorded) && unrecorded || x.Files.State == programs.Active
 	}
 	return !x.Looked || x.Pane.Reading.State == programs.Active
 }

@@ -211,6 +211,7 @@ func (x *exchangeStep) deliver(check *Check) {
 	if j.Check = check; check == nil && (!x.Agent.Hooked || x.Ready != "" || x.Goal.passive()) {
 		j.History = x.scrollback()
 	}
+	x.reset(reasonTimer)
 	x.do(Claim{stage}, Explain{}, Write{j, x.Journal.Parcel == nil})
 	x.paste()
 }

@@ -59,7 +59,7 @@ func (x *exchangeStep) goOnStopping() {
 		press(stop.keys[0])
 		stop.keys = stop.keys[1:]
 		return
-	case x.doing() == programs.Active && x.now.Before(stop.until) && stop.until.Sub(x.now) <= x.Timings.Interrupt:
+	case (x.doing() == programs.Active || stop.clears == 0 && x.mayReturn()) && x.now.Before(stop.until) && stop.until.Sub(x.now) <= x.Timings.Interrupt:
 		return
 	case stop.clears > 0 && x.Pane.drafted() && x.Pane.Reading.Draft == stop.draft && x.age(stop.pressed) < x.Timings.Nudge: // it may not have read that yet
 		return
@@ -74,4 +74,10 @@ func (x *exchangeStep) goOnStopping() {
 		return
 	}
 	x.end(stop.outcome)
+}
+
+// mayReturn reports whether an interrupted program has yet to show either that its turn has ended, or that
+// it has put the prompt back in the input box. Its status says idle before its screen does.
+func (x *exchangeStep) mayReturn() bool {
+	return x.Readable && !x.Pane.drafted() && x.Pane.Reading.Ending == nil && x.latest().final == nil
 }

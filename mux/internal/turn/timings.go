@@ -11,7 +11,7 @@ type Timings struct {
 	// Dialogs.
 	DialogSettle, DialogHook, DialogGone time.Duration
 	// Endings that the agent reports.
-	StopHook, PromptHook, Crossed, Wake, UnknownLimit, PastLimit, StaleLimit time.Duration
+	StopHook, Unrecorded, PromptHook, Crossed, Wake, UnknownLimit, PastLimit, StaleLimit time.Duration
 	// Endings that only the screen shows.
 	StillReported, Reported, StillReady, StillMute, StillSilent, OldBusy, Notice, Edited, Unended, LooksIdle time.Duration
 	// The rest.
@@ -46,6 +46,7 @@ func Default() *Timings {
 		DialogGone:   10 * s,    // a dialog that outlasts its answer so long goes to a person; a spare key would answer the next one
 
 		StopHook:     500 * ms,         // the hook for a turn's end comes a little after its transcript, and knows more
+		Unrecorded:   3 * s,            // an agent that has been idle so long after its hook's reply is done, though its transcript has no such end
 		PromptHook:   2 * s,            // a prompt's hook may be late, and not lost
 		Crossed:      3 * s,            // after somebody else's prompt, the transcript may yet show whose turn has ended
 		Wake:         time.Minute,      // background work has so long to wake an agent before that is asked; it doubles with each WAITING

@@ -124,6 +124,7 @@ const (
 	keyTimer
 	crossedTimer
 	recordedEndTimer
+	unrecordedTimer
 	unsentTimer
 	doubtTimer
 	stallTimer
