@@ -120,7 +120,7 @@ func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, e
 	if r.Report, r.Enter = "delivered", !m.NoEnter; m.NoEnter {
 		r.Report = "staged"
 	}
-	machine := turn.NewSend(pane.Target(v.ID, c.Program), c.Text, r.Enter, proc.IsShell(v.Command) && doing == program.Unknown || Known(p), overDialog)
+	machine := turn.NewSend(pane.Target(v.ID, c.Program), c.Text, r.Enter, AtShell(v.Pane) && doing == program.Unknown || Known(p), overDialog)
 	w := &sending{Terminal: pane.Terminal{Tmux: s.Tmux, Ref: v.Ref(), Program: c.Program, Last: v.Look}, first: new(v.forMachine(c.Program))}
 	err = pane.Loop(context.WithoutCancel(ctx), nil, func(bool) (time.Duration, bool, error) { return pane.Pass(&machine, w) })
 	return r, w.result(err)

@@ -77,3 +77,30 @@ func TestASkippedTurnGivesNoVerdict(t *testing.T) {
 	r.pending("unknown_fate")
 	contains(t, r.answer("skip").Want(1).Stderr, "skipped")
 }
+
+func TestMuxSendGivesALineReaderOnePrompt(t *testing.T) {
+	t.Parallel()
+	const loop = `echo reading; while read l; do echo "$l" >>got; done`
+	for name, argv := range map[string]func(r rig) []string{
+		"a program": func(rig) []string { return []string{"sh", "-c", "echo reading; exec tee got"} },
+		"a script":  func(r rig) []string { return []string{r.Write(r.Root+"/agent", "#!/bin/bash\n"+loop)} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			pane := r.NewPane("s", argv(r)...)
+			pane.WaitFor("reading")
+			r.Run("mux", "send", "-L", "s", pane.ID, "first\nsecond").Want(0)
+			r.Wait("the prompt", func() bool { return r.Exists("got") && strings.Contains(r.Read("got"), "second") })
+			equal(t, "the prompts", r.Read("got"), "first second\n")
+		})
+	}
+}
+
+func TestMuxSendGivesAShellEachLine(t *testing.T) {
+	r := newRig(t)
+	pane := r.NewPane("s", "PS1=ready> ", "sh")
+	pane.WaitFor("ready>")
+	r.Run("mux", "send", "-L", "s", pane.ID, "echo first >>got\necho second >>got").Want(0)
+	r.Wait("the commands", func() bool { return r.Exists("got") && strings.Contains(r.Read("got"), "second") })
+	equal(t, "what they wrote", r.Read("got"), "first\nsecond\n")
+}
