@@ -47,7 +47,7 @@ test-agents: needs test-bin
 	@scripts/offline true
 	@$(MAKE) -s agents
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
-		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/...
+		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/... $(TESTARGS)
 
 test-bin:
 	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow
@@ -124,6 +124,12 @@ KILLS ?= 10000
 soak: needs test-bin
 	go test -count=1 -run Guards -v ./mux/internal/turn -guards
 	$(GO_TEST) -tags faults -run 'Soak|EveryPoint' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -stride 1
+	$(MAKE) soak-agents
+
+# The real programs' longest waits, which test-agents shortens.
+.PHONY: soak-agents
+soak-agents:
+	$(MAKE) test-agents TESTFLAGS="-run 'Background|WakeUp|StopHook' -v" TESTARGS='-args -full-waits'
 
 GORELEASER ?= goreleaser
 

@@ -1,7 +1,7 @@
 //go:build faults
 
 // Package fault marks the instants at which a crash matters. In a build with
-// the tag "faults" a test can kill the process at any one of them.
+// the tag "faults" a test can kill the process at any one of them, and shorten a long wait.
 package fault
 
 import (
@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"sync/atomic"
+	"time"
 )
 
 var left atomic.Int64
@@ -30,4 +31,12 @@ func Point(name string) {
 		_ = self.Kill()
 	}
 	select {}
+}
+
+// Duration gives the time in an environment variable, or else the usual one.
+func Duration(variable string, usual time.Duration) time.Duration {
+	if d, err := time.ParseDuration(os.Getenv(variable)); err == nil {
+		return d
+	}
+	return usual
 }

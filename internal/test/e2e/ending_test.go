@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/scripted"
+	"github.com/rkflow/rkflow/state"
 )
 
 const askThenTouch = `
@@ -131,4 +132,20 @@ func TestAStallGoesToAPerson(t *testing.T) {
 	a.WaitFor(scripted.Interrupted, 1)
 	equal(t, "the next step ran", r.Exists("next"), false)
 	took(t, a, "the prompt")
+}
+
+func TestASpooledEventThatCannotBeReadIsLogged(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("reply")
+	r.solo(scripted.Script{Default: scripted.Turn{Wait: gate.Pause(), Reply: "whole"}}, askOnce)
+	runner := r.start()
+	r.waitActive()
+	run, err := state.Home(r.State).Run("r")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Write(run.Path("spool", "1-cut.json"), `{"agent": "a", "ev`)
+	gate.Open()
+	equal(t, "the reply", output(t, runner.Wait().Want(0), "reply"), "whole")
+	equal(t, "the warnings", strings.Count(r.Run("log", "r").Want(0).Stdout, "1-cut.json cannot be read"), 1)
 }

@@ -21,7 +21,9 @@ func Readable(p programs.Program) bool { return p.Name() != "custom" }
 
 // Target describes a program to the machines.
 func Target(name string, p programs.Program) turn.Target {
-	return turn.Target{Name: name, Readable: Readable(p), Traits: p.Traits(), Keys: p, Timings: turn.Default()}
+	timings := turn.Default()
+	timings.Wake = fault.Duration("RKFLOW_TEST_WAKE", timings.Wake)
+	return turn.Target{Name: name, Readable: Readable(p), Traits: p.Traits(), Keys: p, Timings: timings}
 }
 
 // Nonce gives a word that is never given again.

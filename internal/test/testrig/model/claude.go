@@ -58,11 +58,15 @@ func (r *messagesRequest) answer(w http.ResponseWriter, s Step) {
 		name, input = "AskUserQuestion", question(object{"multiSelect": false})
 	case mcp:
 		name, input = "mcp__"+s.server+"__"+s.text, json.RawMessage(s.content)
+	case tool:
+		name, input = s.text, json.RawMessage(s.content)
 	}
 	stop, block, delta := "end_turn", object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.text}
 	if name != "" {
 		stop, block = "tool_use", object{"type": "tool_use", "id": newID("toolu_"), "name": name, "input": object{}}
 		delta = object{"type": "input_json_delta", "partial_json": encode(input)}
+	} else if s.verb == think {
+		block, delta = object{"type": "thinking", "thinking": "", "signature": "c2ln"}, object{"type": "thinking_delta", "thinking": s.text}
 	}
 	usage := object{"input_tokens": s.tokens, "output_tokens": 20}
 	message := object{"id": newID("msg_"), "type": "message", "role": "assistant", "model": r.Model, "content": []object{}, "usage": usage}

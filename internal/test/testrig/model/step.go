@@ -14,6 +14,8 @@ const (
 	write
 	choose
 	mcp
+	tool
+	think
 	fail
 )
 
@@ -21,8 +23,8 @@ const (
 // more: the tool's call, then a reply to its result.
 type Step struct {
 	verb    verb
-	text    string // the reply, command, path, MCP tool or error message
-	content string // of a file, or an MCP tool's arguments
+	text    string // the reply, command, path, tool, thought or error message
+	content string // of a file, or a tool's arguments
 	server  string
 	status  int
 	tokens  int
@@ -51,6 +53,12 @@ const Question = "Which database should we use?"
 func MCP(server, tool, arguments string) Step {
 	return Step{verb: mcp, server: server, text: tool, content: arguments}
 }
+
+// Tool calls one of Claude Code's own tools, with a JSON object of arguments.
+func Tool(name, arguments string) Step { return Step{verb: tool, text: name, content: arguments} }
+
+// Think ends Claude Code's message with a thought, and no text.
+func Think(thought string) Step { return Step{verb: think, text: thought} }
 
 // Error answers with an HTTP error. A program that retries takes the next step.
 func Error(status int) Step { return ErrorText(status, "scripted "+strconv.Itoa(status)) }
@@ -86,7 +94,7 @@ func question(extra object) object {
 func encode(v any) string {
 	data, err := json.Marshal(v)
 	if err != nil {
-		panic(err) // only the arguments of an MCP step can be at fault
+		panic(err) // only the arguments of an MCP or Tool step can be at fault
 	}
 	return string(data)
 }
