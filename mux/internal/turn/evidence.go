@@ -30,9 +30,16 @@ type account struct {
 func ends(e Event) bool   { return e.Kind != programs.Ready && StateAfter(e.Kind) == programs.Idle }
 func pauses(e Event) bool { return e.Kind == programs.Working && e.Shells }
 
+// wakeupDue reports whether a hook's prompt has come when the agent was to wake itself. Its text may not
+// tell: the report of a wake-up cuts a long prompt short, and the program expands some prompts as it sends them.
+func wakeupDue(pause *Event, prompt Event, late time.Duration) bool {
+	return pause != nil && len(pause.Wakeups) > 0 && !prompt.Time.Before(pause.Until) && prompt.Time.Sub(pause.Until) < late
+}
+
 // judge finds a prompt among events, and the end of its turn. An agent that goes on after a reply has not ended yet.
-// With a check, the prompt is that question, and the turn was under way before it. wakeups are the prompts that the agent has scheduled for itself.
-func judge(events []Event, ours func(Event) bool, check *Check, wakeups []string) account {
+// With a check, the prompt is that question, and the turn was under way before it. wakeups are the prompts that the agent has scheduled for itself,
+// which may come so late.
+func judge(events []Event, ours func(Event) bool, check *Check, wakeups []string, late time.Duration) account {
 	a := account{read: len(events)}
 	var foreign, woken, answered bool
 	var said string // replies that the agent has only added to
@@ -61,7 +68,7 @@ func judge(events []Event, ours func(Event) bool, check *Check, wakeups []string
 			if foreign = foreign || e.Kind == programs.Prompt; ends(e) && !foreign {
 				a.orphan = &e
 			}
-		case e.Woken || e.Kind == programs.Prompt && (slices.Contains(wakeups, e.Text) || strings.Contains(e.Text[:min(len(e.Text), 200)], MessageHeader)):
+		case e.Woken || e.Kind == programs.Prompt && (slices.Contains(wakeups, e.Text) || wakeupDue(a.paused, e, late) || strings.Contains(e.Text[:min(len(e.Text), 200)], MessageHeader)):
 			if a.paused == nil && (check == nil || answered || woken) {
 				additions++
 			}
@@ -139,18 +146,19 @@ func (x *exchangeStep) read() {
 		wakeups = append(wakeups, e.Wakeups...)
 	}
 	if n := len(x.Hooks); x.told.read != n {
-		x.told = judge(x.Hooks, ours, x.Journal.Check, wakeups)
+		x.told = judge(x.Hooks, ours, x.Journal.Check, wakeups, x.Timings.LateWakeup)
 		if n > 0 && StateAfter(x.Hooks[n-1].Kind) != programs.Active && !x.Hooks[n-1].Settled {
 			x.acted = x.now // the screen is about to change
+			x.reset(unrecordedTimer)
 		} else if x.told.taken {
 			x.lookAgainIn(Sweep) // its next hook will ring
 		}
 	}
 	if !x.Readable && !x.told.taken && x.entered() { // it may report a prompt in words of its own
-		x.told = judge(x.Hooks, func(Event) bool { return true }, nil, nil)
+		x.told = judge(x.Hooks, func(Event) bool { return true }, nil, nil, 0)
 	}
 	if x.recorded.read != len(x.Files.Recorded) {
-		x.recorded = judge(x.Files.Recorded, ours, x.Journal.Check, wakeups)
+		x.recorded = judge(x.Files.Recorded, ours, x.Journal.Check, wakeups, x.Timings.LateWakeup)
 	}
 }
 
@@ -160,7 +168,7 @@ func (x *exchangeStep) hooksBehind() bool {
 	if len(recorded) == 0 || len(told) == 0 || x.recorded.taken && !x.told.taken {
 		return len(recorded) > 0
 	}
-	if x.recorded.over && !x.told.over && !slices.Contains(told, x.recorded.final.Text) { // they have missed the end, and the next prompt
+	if x.recorded.over && !x.told.over { // they have missed somebody else's prompt, and may have told of the answer to that
 		return true
 	}
 	last := told[len(told)-1]
@@ -246,7 +254,9 @@ func (x *exchangeStep) busyAfter(reply *Event) bool {
 	case x.Files.Read.Before(reply.Time) && !x.Looked:
 		return true
 	case x.Files.State != programs.Unknown:
-		return x.Files.State == programs.Active
+		// Its status lags behind a short turn, and says idle for a moment before a notice that is already queued.
+		unrecorded := x.Files.State == programs.Idle && x.Files.Transcript != "" && x.recorded.final == nil
+		return !x.lasted(unrecordedTimer, unrecorded, x.Timings.Unrecorded) && unrecorded || x.Files.State == programs.Active
 	}
 	return !x.Looked || x.Pane.Reading.State == programs.Active
 }

@@ -132,6 +132,8 @@ func (x *exchangeStep) advance() {
 		x.awaitEnd()
 	case x.Journal.Parcel.phase(x.Pane) == Pasted:
 		x.enter()
+	case x.Journal.Check != nil && len(x.latest().stops) > 0: // it has woken before the check could go, and a new mark would hide what it said
+		x.wait("", false)
 	default:
 		x.deliver(x.Journal.Check)
 	}
@@ -211,6 +213,7 @@ func (x *exchangeStep) deliver(check *Check) {
 	if j.Check = check; check == nil && (!x.Agent.Hooked || x.Ready != "" || x.Goal.passive()) {
 		j.History = x.scrollback()
 	}
+	x.reset(reasonTimer)
 	x.do(Claim{stage}, Explain{}, Write{j, x.Journal.Parcel == nil})
 	x.paste()
 }

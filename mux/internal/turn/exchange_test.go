@@ -211,9 +211,13 @@ func TestEndings(t *testing.T) {
 		"no words twice":                        {work: only(say("")), then: only(say(" \n")), prompts: 2, outcome: "error it gave no reply"},
 		"a slow stop hook":                      {work: after(sentBack("not yet", 35*time.Second))},
 		"a slow stop hook, and a tool after it": {work: after(sentBack("not yet", 10*time.Minute), useTool)},
-		"a late notice":                         {work: only(sentBack("FINAL", time.Second), report(programs.Event{Kind: programs.Working, Woken: true}), say("Noted.")), outcome: "replied FINAL\n\nNoted."},
-		"a retry":                               {work: only(hookOnly(programs.Event{Kind: programs.Working, Text: "overloaded"}), think(time.Minute), say("FINAL")), why: "is trying again"},
-		"idle with no reply":                    {work: only(useTool, func(a *agent, _ func()) { a.rest() }), outcome: "error it went idle", lasts: timings.Unended},
+		"a status that is idle too soon": {work: only(hookOnly(programs.Event{Kind: programs.Reply, Text: "not yet"}), func(a *agent, next func()) {
+			a.rest()
+			a.w.after(time.Second, next)
+		}, say("FINAL"))},
+		"a late notice":      {work: only(sentBack("FINAL", time.Second), report(programs.Event{Kind: programs.Working, Woken: true}), say("Noted.")), outcome: "replied FINAL\n\nNoted."},
+		"a retry":            {work: only(hookOnly(programs.Event{Kind: programs.Working, Text: "overloaded"}), think(time.Minute), say("FINAL")), why: "is trying again"},
+		"idle with no reply": {work: only(useTool, func(a *agent, _ func()) { a.rest() }), outcome: "error it went idle", lasts: timings.Unended},
 		"an error on the screen alone": {work: only(func(a *agent, _ func()) {
 			a.notice = &programs.Event{Kind: programs.Failed, Text: "no credit"}
 			a.rest()
@@ -255,11 +259,12 @@ func TestPaused(t *testing.T) {
 		"work that wakes it": {work: after(background("The tests are running."), wokenAfter(8*time.Second)), trace: sent + "working paused working ended"},
 		"work that never ends": {work: only(background("FINAL")), prompts: 2, lasts: time.Minute, why: "in the background",
 			trace: sent + "working paused " + sent + "working ended"},
-		"work that it waits for":      {work: after(background("The tests are running."), wokenAfter(150*time.Second)), prompts: 2},
-		"each wait is twice as long":  {work: after(background("The tests are running."), wokenAfter(14*time.Minute)), prompts: 4, once: true},
-		"a lost hook for the stop":    {work: after(background("The tests are running."), wokenAfter(45*time.Second)), set: losing(programs.Working)},
-		"a scheduled wake-up":         {work: after(stopWith(wakeup), wakeAfter(20*time.Minute, programs.Event{Kind: programs.Prompt, Text: "look again"})), why: "wake-up"},
-		"a person's prompt meanwhile": {work: only(background("The tests are running.")), set: func(w *world) { w.after(9*time.Second, func() { w.take(theirs) }) }, outcome: "interrupted"},
+		"work that it waits for":       {work: after(background("The tests are running."), wokenAfter(150*time.Second)), prompts: 2},
+		"each wait is twice as long":   {work: after(background("The tests are running."), wokenAfter(14*time.Minute)), prompts: 4, once: true},
+		"a lost hook for the stop":     {work: after(background("The tests are running."), wokenAfter(45*time.Second)), set: losing(programs.Working)},
+		"a scheduled wake-up":          {work: after(stopWith(wakeup), wakeAfter(20*time.Minute, programs.Event{Kind: programs.Prompt, Text: "look again"})), why: "wake-up"},
+		"one whose prompt is expanded": {work: after(stopWith(wakeup), wakeAfter(20*time.Minute, programs.Event{Kind: programs.Prompt, Text: "other words"}))},
+		"a person's prompt meanwhile":  {work: only(background("The tests are running.")), set: func(w *world) { w.after(9*time.Second, func() { w.take(theirs) }) }, outcome: "interrupted"},
 	})
 }
 

@@ -33,7 +33,7 @@ var guards = []struct{ name, file, sound, broken string }{
 	{"a check is not left in the box", "evidence.go", "else if x.checkUntaken()", "else if false"},
 	{"the transcript stands in for a hook", "evidence.go", "case !x.hooksBehind():", "case true:"},
 	{"a person's turn is not ours", "evidence.go", "case e.Kind == programs.Prompt && a.paused != nil:", "case false:"},
-	{"nor when its hook is lost", "evidence.go", "if x.recorded.over && !x.told.over &&", "if false &&"},
+	{"nor when its hook is lost", "evidence.go", "if x.recorded.over && !x.told.over {", "if false {"},
 }
 
 // TestGuards shows that the simulation notices the loss of any guard. Without -guards it only checks that the list is up to date.

@@ -119,6 +119,9 @@ func (s *schedule) planPerson() {
 	case n == 0: // a draft, which they clear or send
 		s.draft = theirs
 		s.after(s.upTo(20*time.Second), func() {
+			if s.draft != theirs {
+				return
+			}
 			if s.draft = ""; s.readable() && s.oneIn(2) {
 				s.take(theirs)
 			}
