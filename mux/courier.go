@@ -134,7 +134,10 @@ func (c *Courier) Unsent(v View) bool { return c.machine().Unsent(v.forMachine(c
 // only where the program has provably swallowed the last, and reports false when it has no tries left.
 func (c *Courier) Nudge(v View) (hopeful bool, err error) {
 	key, hopeful := c.machine().Nudge(v.forMachine(c.Program), time.Now())
-	_, err = c.perform(v, key)
+	pressed, err := c.perform(v, key)
+	if key != nil && !pressed {
+		c.delivery.Refused()
+	}
 	return hopeful, err
 }
 

@@ -3,6 +3,9 @@ package mux
 import (
 	"fmt"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
@@ -23,7 +26,11 @@ func (s Server) Kill(p tmux.Pane, force bool) (Killed, error) {
 		if marks[0]+marks[1] != "" || s.Tmux.Name() == "rk-daemon" {
 			return Killed{}, fmt.Errorf("refusing to kill %s: the server %s is protected; override with --force", p.ID, s.Tmux.Name())
 		}
-		if doing := StateOf(p).State; doing == program.Active || doing == program.Waiting {
+		doing := StateOf(p).State
+		if doing == program.Active || doing == program.Waiting { // no hook runs when a turn is interrupted
+			doing = pane.Doing(s.Tmux, p, ProgramIn(proc.TreeOf(p.PID)), turn.AwaitedState)
+		}
+		if doing == program.Active || doing == program.Waiting {
 			return Killed{}, fmt.Errorf("refusing to kill %s: its agent is %s; override with --force", p.ID, doing)
 		}
 	}

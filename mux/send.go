@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -111,7 +112,7 @@ func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, e
 		c.Program = Custom() // only the echo can tell
 	}
 	why := c.Obstacle(v)
-	if why == "" && Drafted(v) {
+	if why == "" && Drafted(v) && !turn.IsProbe(v.Reading.Draft) {
 		why = "its input box holds a draft"
 	}
 	if why != "" && (!m.Force || v.InputOff) {
@@ -120,10 +121,18 @@ func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, e
 	if r.Report, r.Enter = "delivered", !m.NoEnter; m.NoEnter {
 		r.Report = "staged"
 	}
-	machine := turn.NewSend(pane.Target(v.ID, c.Program), c.Text, r.Enter, AtShell(v.Pane) && doing == program.Unknown || Known(p), overDialog)
+	machine := turn.NewSend(pane.Target(v.ID, c.Program), turn.Sending{
+		Text: c.Text, Enter: r.Enter, KeepLines: Known(p) || doing == program.Unknown && linesMatter(v.Pane, c.Text), Force: m.Force, OverDialog: overDialog,
+	})
 	w := &sending{Terminal: pane.Terminal{Tmux: s.Tmux, Ref: v.Ref(), Program: c.Program, Last: v.Look}, first: new(v.forMachine(c.Program))}
 	err = pane.Loop(context.WithoutCancel(ctx), nil, func(bool) (time.Duration, bool, error) { return pane.Pass(&machine, w) })
 	return r, w.result(err)
+}
+
+// linesMatter reports whether a pane with no agent state is to get a text line by line. In a shell's pane each
+// line may be a command, even while another runs; and a terminal would cut a joined text that is too long.
+func linesMatter(p tmux.Pane, text string) bool {
+	return len(text) >= proc.MaxCanonicalLine || slices.ContainsFunc(proc.TreeOf(p.PID).Flat(), func(p proc.Process) bool { return proc.Interactive(p.Argv) })
 }
 
 // gate refuses a message by the state of the pane's agent.

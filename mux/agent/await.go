@@ -79,6 +79,19 @@ func (a *awaited) Perform(action turn.Action) (bool, error) {
 	return a.exchange.Perform(action)
 }
 
+// finishCheck sends the Enter of a check that is in the input box as the await ends. It would hold the next prompt back.
+func (a *awaited) finishCheck() error {
+	if !a.await.Checking {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), a.await.Timings.Echo)
+	defer cancel()
+	return pane.Loop(ctx, nil, func(over bool) (time.Duration, bool, error) {
+		pause, ended, err := pane.Pass(&a.await.Exchange, a)
+		return pause, ended || over || !a.await.Checking, err
+	})
+}
+
 // takeEnd uses up the end of the turn that a Send began. Only a reply, or a request that the flow denied, is idle.
 func (a *awaited) takeEnd() error {
 	_, err := sents.Change(a.Run.File, a.Agent.Name, func(s *sent) { s.Taker = a.Desk.Address })
@@ -123,6 +136,9 @@ func (c *Crew) Await(ctx context.Context, turns []Turn, w Wait) (woken Woken, er
 		return woken, ErrLeft
 	}
 	for _, a := range all {
+		if failed := a.finishCheck(); failed != nil {
+			err = failed
+		}
 		if a.terminal.Last.Claim == string(c.claim(a.Turn)) { // it has asked about background work
 			c.release(ctx, a.Turn)
 		}
@@ -140,7 +156,10 @@ func (w Wait) pass(all []*awaited) (woken Woken, pause time.Duration, err error)
 	}
 	for i, a := range all {
 		a.report = turn.Report{}
-		own, _, err := pane.Pass(&a.await, a)
+		own, ended, err := pane.Pass(&a.await, a)
+		if ended && err == nil { // its turn has; the next step reports that, and there may be no other pass
+			own, _, err = pane.Pass(&a.await, a)
+		}
 		if pause = min(pause, own); err == nil && a.outcome().Ending == Stalled {
 			err = a.outcome().Err(a.Agent.Name)
 		}

@@ -108,6 +108,9 @@ func (d delivery) run(ctx context.Context, home state.Home) (err error) {
 	if errors.As(err, new(pane.LongLineError)) {
 		err = w.end(err.Error())
 	}
+	if err != nil && w.journal.Parcel.Text == "" { // nothing is on its way, so others may have the pane
+		return errors.Join(err, w.release())
+	}
 	if err != nil {
 		return err
 	}

@@ -188,3 +188,23 @@ func TestStepsSideBySideStartAnAgentOnce(t *testing.T) {
 	r.run().Want(0)
 	equal(t, "launches", len(a.Log().Of(scripted.Started)), 1)
 }
+
+func TestAnAwaitPastItsTimeoutTakesAReplyThatHasCome(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("reply")
+	a := r.solo(scripted.Script{Default: scripted.Turn{Wait: gate.Pause(), Reply: "in time"}}, `
+steps:
+  - {send: a, text: go}
+  - {id: w, await: a, timeout: 3s}
+outputs:
+  all: ${{ steps.w.report }} ${{ steps.w.reply }}
+`)
+	runner := r.start()
+	a.WaitFor(scripted.Prompted, 1)
+	r.Wait("the await", func() bool { return strings.Contains(r.Run("log", "r").Stdout, "w: await") })
+	runner.Kill()
+	deadline := time.Now().Add(3 * time.Second)
+	gate.Open()
+	r.Wait("the reply and the timeout", func() bool { return time.Now().After(deadline) && r.status().Agents[0].State == "idle" })
+	equal(t, "the result", output(t, r.resume().Want(0), "all"), "idle in time")
+}

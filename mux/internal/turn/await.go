@@ -132,6 +132,7 @@ func (a Await) Step(o Observation, now time.Time) (Await, []Action) {
 	next := a
 	x, out := next.start(o, now), o.Journal.Outcome
 	x.hurryAtNews()
+	x.Patient = !slices.Contains(a.Until, programs.Idle)
 	if a.Turn && out == nil && !o.Agent.Ended || x.stop != nil {
 		x.Over = false // an await's timeout does not stop the turn
 		x.advance()
@@ -139,6 +140,7 @@ func (a Await) Step(o Observation, now time.Time) (Await, []Action) {
 	switch {
 	case x.Phase == Ended && out == nil || x.Phase == Stopping:
 		x.acted = now
+	case x.Checking && out == nil:
 	case a.Turn && out != nil && out.Ending != Died && slices.Contains(a.Until, programs.Idle):
 		x.do(Report{Word: "idle", Reply: next.reply(x), TurnEnded: true})
 	case x.looked():

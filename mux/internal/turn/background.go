@@ -43,7 +43,7 @@ func (x *exchangeStep) awaitWake() {
 	switch x.Phase = Paused; {
 	case x.now.Before(stop.Until) && x.Goal != Watch:
 		x.do(Explain{Why: fmt.Sprintf("%s has set itself a wake-up for %s", x.Name, stop.Until.Format(time.TimeOnly))})
-	case x.age(stop.Time) < patience || x.now.Sub(stop.Until) < patience || x.doing() != programs.Idle:
+	case x.Patient || x.age(stop.Time) < patience || x.now.Sub(stop.Until) < patience || x.doing() != programs.Idle:
 		x.wait(x.Name+" has work under way in the background", false)
 	default:
 		x.deliver(&next)

@@ -33,8 +33,9 @@ type nudge struct {
 	moved  time.Time
 }
 
-// refused takes back the last key, which did not go.
-func (n *nudge) refused() {
+// Refused takes back the last key of a Nudge, which did not go.
+func (d *Delivery) Refused() {
+	n := &d.nudge
 	if n.spaced.IsZero() && n.count > 0 {
 		n.count--
 	}
@@ -222,8 +223,11 @@ type probe struct {
 }
 
 // probing reports whether the input box holds only what a probe has typed.
-func (s *step) probing() bool {
-	return s.Pane.drafted() && strings.Trim(s.Pane.Reading.Draft, probeKey+" \n") == ""
+func (s *step) probing() bool { return IsProbe(s.Pane.Reading.Draft) }
+
+// IsProbe reports whether a draft is only what a probe has typed, which the next sender clears.
+func IsProbe(draft string) bool {
+	return strings.Contains(draft, probeKey) && strings.Trim(draft, probeKey+" \n") == ""
 }
 
 // listening reports whether a program that draws its input box early has shown that it reads it.

@@ -33,6 +33,7 @@ type Prompt struct {
 	Follows    bool   // it continues the step's first prompt, as a re-ask or a go-on does
 	AfterEmpty bool   // an earlier exchange of the turn has ended with no words
 	Force      bool   // it goes although the agent is busy
+	Patient    bool   // it is never asked about background work, as nothing waits for its reply
 	Knows      string // the Agent.Memory without which it makes no sense
 }
 
@@ -46,7 +47,8 @@ type Exchange struct {
 // exchange is what an Exchange keeps beside its tracker.
 type exchange struct {
 	Prompt
-	Phase Phase // as of the last step
+	Phase    Phase // as of the last step
+	Checking bool  // a check is in the input box, and the machine must go on until its Enter has gone
 
 	marked         time.Time // the Mark that the accounts are about
 	told, recorded account   // of the hooks' events, and of the transcript's
@@ -97,6 +99,7 @@ func (e Exchange) Step(o Observation, now time.Time) (Exchange, []Action) {
 }
 
 func (x *exchangeStep) advance() {
+	x.Checking = x.Journal.Check != nil && x.Looked && x.Journal.Parcel.phase(x.Pane) == Pasted
 	defer func() {
 		if !x.doubted && x.Looked { // a doubt counts only while it lasts without a break
 			x.reset(doubtTimer)
@@ -148,7 +151,7 @@ func (x *exchangeStep) end(out Outcome) {
 		out.Tokens = *x.Files.Tokens
 	}
 	arrived := x.Journal.Check != nil || x.arrived() && !x.returned || out.Ending == Replied
-	x.Phase = Ended
+	x.Phase, x.stop = Ended, nil
 	x.do(Finish{Outcome: out, Arrived: arrived, Entered: x.entered() || !x.Looked && x.told.taken})
 }
 
@@ -214,6 +217,7 @@ func (x *exchangeStep) deliver(check *Check) {
 		j.History = x.scrollback()
 	}
 	x.reset(reasonTimer)
+	x.Checking = check != nil
 	x.do(Claim{stage}, Explain{}, Write{j, x.Journal.Parcel == nil})
 	x.paste()
 }

@@ -122,11 +122,16 @@ func TestSend(t *testing.T) {
 		"never taken":       {set: func(w *world) { w.swallows = 99 }, actions: "Paste Enter" + strings.Repeat(" Space Enter", maxNudges), result: "error builder shows no sign"},
 		"never shown":       {set: func(w *world) { w.deafTo = w.now.Add(time.Hour) }, actions: "Paste", result: "error the text does not show"},
 		"refused":           {set: func(w *world) { w.inputOff = true }, result: "error pane builder changed"},
+		"a draft during the probe": {kind: unhooked, set: func(w *world) {
+			w.target.Traits.Warmup, w.stored.Warm, w.lag = time.Second, false, time.Second
+			w.after(500*time.Millisecond, func() { w.draft = theirs })
+		}, actions: "Probe", result: "error pane builder changed"},
+		"gone at the Enter": {set: func(w *world) { w.refuse = func() bool { w.gone = w.draft != ""; return w.gone } }, actions: "Paste", result: "error the text was pasted"},
 		"gone meanwhile":    {set: func(w *world) { w.lag = time.Hour; w.after(time.Second, func() { w.gone = true }) }, actions: "Paste", result: "error the text was pasted"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := traced(c.kind, answer, c.set)
-			drive(w, func() Send { return NewSend(w.target, task, !c.noEnter, false, false) }, w.ended)
+			drive(w, func() Send { return NewSend(w.target, Sending{Text: task, Enter: !c.noEnter}) }, w.ended)
 			if expect(t, w, c.actions, w.result(), c.result); len(w.buffers) > 0 {
 				t.Errorf("it left %q", w.buffers)
 			}
@@ -162,6 +167,30 @@ func TestAwait(t *testing.T) {
 				return c.await
 			}, func() bool { return w.report != nil })
 			expect(t, w, "Paste Enter", w.result(), c.result)
+		})
+	}
+}
+
+func TestAnAwaitLeavesTheInputBoxEmpty(t *testing.T) {
+	idle, running := []programs.State{programs.Idle}, regexp.MustCompile("Running")
+	for name, c := range map[string]struct {
+		work            []move
+		await           Await
+		actions, result string
+	}{
+		"a prompt that Esc puts back": {only(func(a *agent, _ func()) { a.draft = task; a.rest() }), Await{Until: idle}, "Paste Enter Clear", "idle"},
+		"a match needs no check":      {only(background("Running.")), Await{Match: running}, "Paste Enter", "match"},
+		"a check goes before a match": {only(background("Running.")), Await{Until: idle, Match: running}, "Paste Enter Paste Enter", "match"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := traced(readable, c.work, nil)
+			w.exchange(Prompt{Goal: Submit, Text: task})
+			w.sleep(2 * time.Minute)
+			c.await.Exchange, c.await.Turn = NewExchange(w.target, Prompt{Goal: Watch, Text: task}), true
+			drive(w, func() Await { return c.await }, func() bool { return w.report != nil })
+			if expect(t, w, c.actions, w.result(), c.result); w.draft != "" {
+				t.Errorf("it left %q", w.draft)
+			}
 		})
 	}
 }

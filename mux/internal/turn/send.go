@@ -10,19 +10,23 @@ import (
 // Its journal lives only in memory. Its outcome is Replied, or else Errored with the reason in Next.
 type Send struct {
 	tracker
-	Text   string // as it is to be pasted
-	Enter  bool
-	Shell  bool // the text is for a shell, which is meant to get it line by line
-	Forced bool // a dialog does not hold the Enter back
+	Sending
 
 	staged Pane // just before the Enter
 	moved  bool // the screen has changed since
 }
 
-// NewSend gives a send at its start.
-func NewSend(t Target, text string, enter, shell, forced bool) Send {
-	return Send{tracker: tracker{Target: t}, Text: text, Enter: enter, Shell: shell, Forced: forced}
+// Sending is what a Send sends.
+type Sending struct {
+	Text       string // as it is to be pasted
+	Enter      bool
+	KeepLines  bool // a program that reads by lines is meant to get it line by line
+	Force      bool // it goes into a draft
+	OverDialog bool // a dialog does not hold the Enter back
 }
+
+// NewSend gives a send at its start.
+func NewSend(t Target, s Sending) Send { return Send{tracker: tracker{Target: t}, Sending: s} }
 
 // Why a Send fails after it has begun.
 const (
@@ -34,7 +38,10 @@ const (
 // Step does the one thing that the evidence calls for.
 func (m Send) Step(o Observation, now time.Time) (Send, []Action) {
 	next := m
-	if m.Forced {
+	if o.Refused && m.delivery.nudge == (nudge{}) { // the Enter did not go
+		next.staged = Pane{}
+	}
+	if m.OverDialog {
 		o.Pane.Reading.Dialog = nil
 	}
 	s := next.begin(o, now)
@@ -52,7 +59,7 @@ func (m Send) Step(o Observation, now time.Time) (Send, []Action) {
 	const advice = "; look at the pane before you send it again"
 	switch phase := o.Journal.Parcel.phase(o.Pane); {
 	case !s.looked():
-	case o.Pane.Gone && m.staged.ID != "": // the text may have been "exit"
+	case o.Pane.Gone && next.staged.ID != "": // the text may have been "exit"
 		end("", "")
 	case o.Pane.Gone && o.Journal.Parcel != nil:
 		end(StagedFailure, "the text was pasted, but its Enter was not sent: pane "+m.Name+" is gone")
@@ -62,8 +69,10 @@ func (m Send) Step(o Observation, now time.Time) (Send, []Action) {
 		if s.lasted(doubtTimer, true, s.Timings.Echo) {
 			end("", m.Name+" does not read its input yet, so nothing was sent")
 		}
+	case o.Journal.Parcel == nil && !m.Force && (s.delivery.Obstacle(s.Pane) != "" || s.Pane.drafted()): // it has come during the probe
+		end("", "pane "+m.Name+" changed just before the paste, so nothing was sent")
 	case o.Journal.Parcel == nil:
-		j, stage := s.pack("rkflow-send-"+o.Nonce, m.Text, !m.Shell)
+		j, stage := s.pack("rkflow-send-"+o.Nonce, m.Text, !m.KeepLines)
 		s.delivery.Reports = o.Pane.Told != programs.Unknown
 		s.reset(doubtTimer)
 		s.do(*stage, Write{Journal: j})

@@ -168,7 +168,7 @@ func (t *tracker) begin(o Observation, now time.Time) *step {
 		t.capture, t.changed = o.Pane.Capture, now
 	}
 	if o.Refused {
-		t.delivery.nudge.refused()
+		t.delivery.Refused()
 	}
 	return &step{tracker: t, Observation: o, now: now}
 }

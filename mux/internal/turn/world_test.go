@@ -311,6 +311,10 @@ func drive[M Machine[M]](w *world, fresh func() M, done func() bool) {
 				m, eventful = fresh(), w.now
 				break
 			}
+			if _, ended := action.(Finish); ended {
+				w.perform(action)
+				break
+			}
 			pause, last := action.(Pause)
 			if !last && !w.perform(action) {
 				pause, last = Pause{time.Millisecond}, true
