@@ -9,5 +9,7 @@ rm -f "$RKFLOW_COMMIT/index.lock" "$RKFLOW_COMMIT/hooks-passed" "$RKFLOW_COMMIT/
 		--edit --no-status --no-verbose --cleanup=whitespace -F "$RKFLOW_COMMIT/message"
 ) || exit
 # Until this is done, the user's index would undo the commit. If it is locked, the runner waits and does it.
+# git takes the lock an instant before it arranges to remove it at a signal, so a stop must not reach it.
+trap '' HUP INT TERM
 git update-index -z --index-info <"$RKFLOW_COMMIT/index-info" 2>/dev/null
 exit 0

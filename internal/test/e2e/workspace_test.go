@@ -408,6 +408,18 @@ func TestAKilledGitIsNoAnswer(t *testing.T) {
 	equal(t, "worktrees left", strings.Count(r.Git("worktree", "list"), "\n"), 0)
 }
 
+func TestAStopLeavesTheUsersIndexUnlocked(t *testing.T) {
+	r := newRig(t)
+	git, _ := os.Readlink(r.Tools + "/git")
+	r.sh("rm ../bin/git")
+	// git takes its lock an instant before it arranges to remove that at a signal.
+	r.Write(r.Tools+"/git", fmt.Sprintf("#!/bin/sh\n[ \"$1\" != update-index ] || { : >.git/index.lock; kill -TERM $$; rm .git/index.lock; : >../signalled; }\nexec %s \"$@\"\n", git))
+	r.oneRound()
+	r.Run(review()...).Want(0)
+	r.committed("HEAD", "f.txt")
+	equal(t, "the signal was sent", r.Exists("../signalled"), true)
+}
+
 func TestAPersonsFileWhileTheBuilderCouldNotWork(t *testing.T) {
 	t.Parallel()
 	for _, when := range []string{"before its prompt", "after a reboot"} {
