@@ -127,7 +127,7 @@ func (c Client) explain(err error, said string) error {
 		return fmt.Errorf("%w on %s: %w", ErrNoAnswer, c.Socket, err)
 	case !exit.Exited(), said == "", strings.HasPrefix(said, "server exited"), said == "lost server":
 		return fmt.Errorf("%w on %s", ErrNoAnswer, c.Socket)
-	case strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting") && !exists(c.Socket):
+	case strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting") && strings.HasSuffix(said, "(No such file or directory)"): // by now the socket may be there
 		return fmt.Errorf("%w on %s", ErrNoServer, c.Socket)
 	case said == "no current target": // a server with no session
 		return fmt.Errorf("%w any session", ErrNoTarget)
@@ -137,11 +137,6 @@ func (c Client) explain(err error, said string) error {
 		return fmt.Errorf("%w%s", ErrNoTarget, strings.TrimPrefix(said, ErrNoTarget.Error()))
 	}
 	return fmt.Errorf("tmux: %s", said)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, os.ErrNotExist)
 }
 
 // Gone reports whether an error proves that a pane, or its server, no longer exists.

@@ -222,7 +222,7 @@ func TestWhatIsOverALimitIsCutOrRefusedInLittleMemory(t *testing.T) {
 	r.plain("", `hook ready; while read l; do hook active "$l"; head -c 40000000 /dev/zero | tr '\0' x | "$RKFLOW_BIN" hook custom idle; done`, `
 inputs: {big: {}}
 steps:
-  - {id: output, run: yes | head -c 1000000000}
+  - {id: output, run: yes | head -c 400000000}
   - run: rm ${{ steps.output.output_file }}
   - {id: reply, ask: a, prompt: x, check: false}
   - {id: prompt, ask: a, prompt: "${{ inputs.big }}", check: false}
