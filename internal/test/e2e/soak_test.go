@@ -232,6 +232,10 @@ func (s soak) beThePerson() {
 			}
 			s.sum.asked++
 		})
+		if !s.calm && q.Kind == "unknown_fate" && strings.HasSuffix(q.Question, "\ngit commit") { // its wrapper was killed at each of rkflow's own tries
+			s.Run("answer", "r", "rerun", "--to", q.ID).Want(0)
+			continue
+		}
 		_, mark, isCommand := strings.Cut(q.Question, "\necho ")
 		if s.calm || q.Kind != "unknown_fate" || !isCommand {
 			s.t.Fatalf("asked: %+v", q)
