@@ -311,6 +311,10 @@ func TestStopping(t *testing.T) {
 		"a timeout": {work: after(think(time.Hour)), set: timeout(time.Minute), outcome: "stopped", trace: sent + "working stopping Esc stopping ended", once: true},
 		"before the Enter": {set: func(w *world) { w.target.Traits.Settle = time.Hour; timeout(time.Minute)(w) }, outcome: "stopped", prompts: -1,
 			trace: "gated Paste pasted stopping Clear stopping ended"},
+		"before the Enter, in a program whose screen is not read": {kind: hooked, set: func(w *world) { w.lag = 5 * time.Second; timeout(2 * time.Second)(w) },
+			outcome: "stopped", prompts: -1, trace: "gated Paste pasted stopping Clear ended"},
+		"before the echo": {set: func(w *world) { w.lag = 5 * time.Second; timeout(2 * time.Second)(w) },
+			outcome: "stopped", prompts: -1, trace: "gated Paste pasted stopping Clear ended"},
 		"a reply that came in time": {set: func(w *world) {
 			timeout(time.Minute)(w)
 			w.crash = func() (time.Duration, bool) { return time.Hour, len(w.prompts) > 0 && w.state == programs.Active }

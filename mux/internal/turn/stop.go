@@ -25,6 +25,8 @@ type stopping struct {
 func (x *exchangeStep) interrupt(out Outcome) {
 	phase := x.Journal.Parcel.phase(x.Pane)
 	stop := stopping{outcome: out, takeBack: phase != Gated}
+	// A paste that has yet to show, or shows on a screen that is not read, would go with the next prompt.
+	stop.clear = phase == Pasted && !x.arrived() && !x.Pane.drafted() && x.Pane.Reading.Dialog == nil
 	// The keys mean something else to an idle program. One that reports only its replies says idle all through a turn.
 	if phase == Entered && (x.doing() != programs.Idle || x.Agent.Hooked && !x.Agent.Prompts && !x.Readable) {
 		stop.keys, stop.until = x.Traits.Interrupt, x.now.Add(x.Timings.Interrupt)
