@@ -57,7 +57,7 @@ func (n night) waitCalls(count int) {
 
 // shortenWake cuts the minute that background work has to wake an agent.
 func (n night) shortenWake() {
-	if n.Timeout *= 3; !*fullWaits {
+	if n.Timeout *= 2; !*fullWaits {
 		n.Setenv("RKFLOW_TEST_WAKE", "1s")
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -24,6 +25,14 @@ func (r rig) waitEnded(pid int) {
 	r.Wait("a process to end", func() bool { return syscall.Kill(pid, 0) != nil })
 }
 
+// timesOut runs a flow that times out after %d seconds, and gives it longer until its command has written to a file by then.
+func (r rig) timesOut(flow, file string, flags ...string) {
+	for seconds := 1; !r.Exists(file) || r.Read(file) == ""; seconds *= 2 {
+		r.flow(fmt.Sprintf(flow, seconds))
+		contains(r.t, r.run(append(flags, "--id", fmt.Sprint("r", seconds))...).Want(1).Stderr, "timed out")
+	}
+}
+
 func TestACommandsResult(t *testing.T) {
 	r := newRig(t)
 	r.Write("sub/file", "")
@@ -44,8 +53,7 @@ outputs:
 
 func TestATimeoutEndsAllThatACommandStarted(t *testing.T) {
 	r := newRig(t)
-	r.flow("steps:\n  - {run: 'sleep 600 & echo $! >child; wait', timeout: 2}\n")
-	contains(t, r.run().Want(1).Stderr, "timed out")
+	r.timesOut("steps:\n  - {run: 'sleep 600 & echo $! >child; wait', timeout: %d}\n", "child")
 	r.waitEnded(r.pid("child"))
 }
 

@@ -137,7 +137,7 @@ steps:
 	r.run().Want(3)
 	r.jump(-24 * time.Hour)
 	runner := r.Start("answer", "r", "allow", "--resume")
-	r.Wait("the command", func() bool { return r.Exists("started") })
+	r.Wait("the command", func() bool { return r.Exists("started") || !runner.Running() })
 	runner.Kill()
 	r.jump(-24 * time.Hour)
 	r.resume().Want(0)
@@ -218,7 +218,6 @@ func peak(t *testing.T, pid int) (kB int) {
 
 func TestWhatIsOverALimitIsCutOrRefusedInLittleMemory(t *testing.T) {
 	r := newRig(t)
-	r.Timeout = 2 * time.Minute
 	r.plain("", `hook ready; while read l; do hook active "$l"; head -c 40000000 /dev/zero | tr '\0' x | "$RKFLOW_BIN" hook custom idle; done`, `
 inputs: {big: {}}
 steps:

@@ -195,7 +195,7 @@ func TestAnAwaitPastItsTimeoutTakesAReplyThatHasCome(t *testing.T) {
 	a := r.solo(scripted.Script{Default: scripted.Turn{Wait: gate.Pause(), Reply: "in time"}}, `
 steps:
   - {send: a, text: go}
-  - {id: w, await: a, timeout: 3s}
+  - {id: w, await: a, timeout: 1h}
 outputs:
   all: ${{ steps.w.report }} ${{ steps.w.reply }}
 `)
@@ -203,8 +203,8 @@ outputs:
 	a.WaitFor(scripted.Prompted, 1)
 	r.Wait("the await", func() bool { return strings.Contains(r.Run("log", "r").Stdout, "w: await") })
 	runner.Kill()
-	deadline := time.Now().Add(3 * time.Second)
 	gate.Open()
-	r.Wait("the reply and the timeout", func() bool { return time.Now().After(deadline) && r.status().Agents[0].State == "idle" })
+	r.Wait("the reply", func() bool { return r.status().Agents[0].State == "idle" })
+	r.jump(2 * time.Hour)
 	equal(t, "the result", output(t, r.resume().Want(0), "all"), "idle in time")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"testing"
-	"time"
 
 	"github.com/rkflow/rkflow/internal/scripted"
 )
@@ -47,7 +46,6 @@ outputs:
 
 func TestRemotePromptsArriveOnceOverALinkThatKeepsDropping(t *testing.T) {
 	r := newRig(t)
-	r.Timeout = 2 * time.Minute
 	far := r.SSH()
 	a := far.Agent("a", scripted.Script{Read: scripted.Pause{MS: 50}, Default: scripted.Turn{Reply: "reply {{n}}"}})
 	r.flow("agents: {a: {host: far, command: " + a.YAML() + "}}" + askThrice)
@@ -64,8 +62,7 @@ func TestRemotePromptsArriveOnceOverALinkThatKeepsDropping(t *testing.T) {
 func TestATimeoutEndsARemoteCommand(t *testing.T) {
 	r := newRig(t)
 	r.SSH()
-	r.flow("steps:\n  - {host: far, run: 'true'}\n  - {host: far, run: 'echo $$ >shell; sleep 600', timeout: 3}\n")
-	contains(t, r.run().Want(1).Stderr, "timed out")
+	r.timesOut("steps:\n  - {host: far, run: 'true'}\n  - {host: far, run: 'echo $$ >shell; sleep 600', timeout: %d}\n", "shell")
 	r.waitEnded(r.pid("shell"))
 }
 

@@ -100,13 +100,12 @@ outputs:
 
 func TestRunInTimeoutEndsTheCommandAndSparesTheShell(t *testing.T) {
 	r := newRig(t)
-	r.flow(shellAgent + `
+	r.timesOut(shellAgent+`
   - {in: sh, run: export X=kept}
-  - {in: sh, run: "sleep 600 & echo $! >child; sleep 600; touch never", timeout: 2}
+  - {in: sh, run: "sleep 600 & echo $! >child; sleep 600; touch never", timeout: %d}
 finally:
   - {in: sh, run: echo $X >after}
-`)
-	contains(t, r.run("--keep").Want(1).Stderr, "timed out")
+`, "child", "--keep")
 	r.waitEnded(r.pid("child"))
 	equal(t, "the shell's state", r.Read("after"), "kept\n")
 	equal(t, "the rest ran", r.Exists("never"), false)

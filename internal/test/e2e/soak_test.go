@@ -124,7 +124,7 @@ type soak struct {
 
 func (s soak) run() {
 	t := s.t
-	s.Timeout, s.seen = 2*time.Minute, s.Write(s.Root+"/seen", "")
+	s.seen = s.Write(s.Root+"/seen", "")
 	claude := s.Agent("claude", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Reply: "built{{n}}", Tokens: 5000, Ask: []scripted.Request{{Command: "make"}}},
 		Turns: []scripted.Turn{{When: "request", Tokens: 5000, Ask: []scripted.Request{{Command: "rm -rf build"}}}}})
 	// A program with only its hooks to speak by cannot outlive their loss, so its hooks are spared.

@@ -190,7 +190,7 @@ func TestAPersonsEditAfterATurnThatEndedWithNoRunner(t *testing.T) {
 	gate := r.Gate("build")
 	builder, _ := r.reviewers(turns(held(writes("work\n"), gate)), turns(approves()))
 	run := r.Start(review()...)
-	builder.WaitFor(scripted.Prompted, 1)
+	r.Wait("the work", func() bool { return r.Exists("f.txt") && r.Read("f.txt") != "" })
 	run.Kill()
 	contains(t, r.Run("diff", "r").Want(0).Stdout, "+work")
 	gate.Open()

@@ -24,7 +24,7 @@ type Rig struct {
 	State   string        // RKFLOW_HOME; not yet made
 	Tools   string        // first on PATH
 	Work    string        // a git repository with one empty commit, where commands run
-	Timeout time.Duration // for each command and each wait
+	Timeout time.Duration // for each command and each wait; only a test that fails comes near it
 	Binary  string        // the rkflow that commands run; if empty, Bin
 
 	t      testing.TB
@@ -38,7 +38,7 @@ type Rig struct {
 // own process, so parallel tests can each have one.
 func New(t testing.TB) *Rig {
 	t.Helper()
-	r := &Rig{t: t, Timeout: 30 * time.Second}
+	r := &Rig{t: t, Timeout: 2 * time.Minute}
 	// Not t.TempDir: a socket's path holds only 107 bytes.
 	root, err := os.MkdirTemp("/tmp", "rk")
 	r.check(err)

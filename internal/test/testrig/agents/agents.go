@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/rkflow/rkflow/internal/test/testrig"
 	"github.com/rkflow/rkflow/internal/test/testrig/model"
@@ -42,7 +41,6 @@ func New(t testing.TB, options ...Option) *Rig {
 		t.Fatalf("%s is not set: run these tests with `make test-agents`", DirEnv)
 	}
 	r := &Rig{Model: model.New(t), Rig: testrig.New(t)}
-	r.Timeout = 90 * time.Second
 	r.Link("node", "node")
 	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode} {
 		r.Link(string(p), filepath.Join(dir, "node_modules", ".bin", string(p)))
