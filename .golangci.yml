@@ -83,7 +83,8 @@ linters:
         below-internal:
           list-mode: lax
           files: ["!$test", "${base-path}/{flows,steps,workflow,mux,state,internal/host}/**"]
-          allow: [github.com/rkflow/rkflow/internal/host, github.com/rkflow/rkflow/internal/desk, github.com/rkflow/rkflow/internal/workspace]
+          allow: [github.com/rkflow/rkflow/internal/host, github.com/rkflow/rkflow/internal/desk, github.com/rkflow/rkflow/internal/workspace,
+            github.com/rkflow/rkflow/internal/review, github.com/rkflow/rkflow/internal/text]
           deny: [{pkg: github.com/rkflow/rkflow/internal, desc: imports point down}]
         below-flows:
           list-mode: lax

@@ -1,4 +1,4 @@
-// Package text makes what agents and commands wrote safe to show.
+// Package text makes what agents and commands wrote safe to show, and short enough.
 package text
 
 import (
