@@ -6,6 +6,9 @@ inputs:
   test: {description: The command that runs the tests, default: ""}
   setup: {description: A command that prepares each worktree, default: ""}
   rounds: {description: How many rounds a task gets before a person is asked, type: int, default: 5}
+  test_timeout: {description: How long the tests may take, default: 30m}
+  evidence: {description: "Run the old tests on the new code, and the new on the old", type: bool, default: true}
+  test_files: {description: Patterns of the test files; by default the usual names, type: list, default: []}
   concurrency: {description: How many tasks at a time, type: int, default: 3}
 
 steps:
@@ -21,6 +24,9 @@ steps:
           task: ${{ item }}
           test: ${{ inputs.test }}
           rounds: ${{ inputs.rounds }}
+          test_timeout: ${{ inputs.test_timeout }}
+          evidence: ${{ inputs.evidence }}
+          test_files: ${{ inputs.test_files }}
         worktree:
           setup: eval ${{ inputs.setup }}
         check: false # the other tasks go on

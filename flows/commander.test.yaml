@@ -68,3 +68,15 @@ cases:
     script:
       plan: {data: {tasks: []}, reply: It exists already.}
     expect: {error: It exists already., never: [build]}
+
+  - name: a task that needs no change is reported, and the rest go on
+    script:
+      tasks[0].commit: {commit: ""}
+      tasks[0].account: {expect: No change was needed}
+    expect: {outputs: {commits: [bbb2222], unchanged: [Add the writer]}}
+
+  - name: a test command that is not found costs no plan
+    inputs: {test: pytset}
+    script:
+      first_run: {exit_code: 127, output: "script: line 1: pytset: command not found"}
+    expect: {error: pytset is not found, never: [plan]}

@@ -5,6 +5,9 @@ inputs:
   goal: {description: What to achieve}
   test: {description: The command that runs the tests, default: ""}
   rounds: {description: How many rounds a task gets before a person is asked, type: int, default: 5}
+  test_timeout: {description: How long the tests may take, default: 30m}
+  evidence: {description: "Run the old tests on the new code, and the new on the old", type: bool, default: true}
+  test_files: {description: Patterns of the test files; by default the usual names, type: list, default: []}
 
 agents:
   commander: {use: claude, readonly: true}
@@ -18,6 +21,7 @@ approve:
 
 vars:
   commits: []
+  unchanged: []
 
 steps:
   - {id: before, name: Look for uncommitted work, checkpoint: true, edits: list}
@@ -30,6 +34,14 @@ steps:
   - if: steps.keep.answer == "stop"
     fail: Commit or stash your work and start a new run, or add --worktree.
   - {if: steps.keep.ran, name: Note the answer, checkpoint: true, edits: "${{ steps.keep.answer }}"}
+  - id: first_run
+    name: Run the tests first
+    if: inputs.test != ""
+    baseline: (eval ${{ inputs.test }})
+    task: ${{ inputs.goal }}
+    in: monitor
+    timeout: ${{ inputs.test_timeout }}
+    stall: ${{ inputs.test_timeout }}
 
   - id: plan
     ask: commander
@@ -37,7 +49,8 @@ steps:
       You lead a builder and a reviewer, and write no code yourself. The goal is:
 
       ${{ inputs.goal }}
-
+      ${{ steps.keep.note == "" ? "" : "\nThe person in charge adds: " + steps.keep.note + "\n" }}
+      ${{ steps.first_run.notice }}
       Read the repository, then split the goal into as few tasks as make sense, in order. Each becomes
       one commit, so it must change files and leave the tests passing. The title is the commit's subject.
       The brief tells a builder who has not seen this what to change and how to tell that it is done.
@@ -67,12 +80,18 @@ steps:
           context: "This task is one step towards a goal, and others follow. The goal is: ${{ inputs.goal }}"
           test: ${{ inputs.test }}
           rounds: ${{ inputs.rounds }}
+          test_timeout: ${{ inputs.test_timeout }}
+          evidence: ${{ inputs.evidence }}
+          test_files: ${{ inputs.test_files }}
           judge: claude # any program will do here, as the commander is lent in its place
           watch: true
+          unchanged: continue
           uncommitted: leave # what was there at the start has been asked about
       - set:
-          commits: ${{ concat(vars.commits, [steps.reviewed.outputs.commit]) }}
+          commits: ${{ concat(vars.commits, [steps.reviewed.outputs.commit]) | filter(# != "") }}
+          unchanged: '${{ concat(vars.unchanged, steps.reviewed.outputs.commit == "" ? [task.title] : []) }}'
 
 outputs:
   tasks: ${{ map(steps.plan.data?.tasks ?? [], .title) }}
   commits: ${{ vars.commits }}
+  unchanged: ${{ vars.unchanged }}

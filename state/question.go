@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,7 @@ type Question struct {
 type Answer struct {
 	Text string `json:"text"` // a choice as the question spells it, or free text
 	Note string `json:"note,omitempty"`
+	By   string `json:"by,omitempty"` // the user who gave it
 }
 
 // Both are keyed by Question.Address.
@@ -119,6 +121,9 @@ var ErrBadAnswer = errors.New("not an answer")
 // Answer settles the open question with this id, or with no id the only open one.
 func (r *Run) Answer(id string, a Answer) (q Question, _ Answer, err error) {
 	defer r.Ring(Answered)
+	if who, err := user.Current(); a.By == "" && err == nil {
+		a.By = who.Username
+	}
 	err = r.Update(func(tx *Tx) error {
 		if q, err = pick(Pending(tx), id); err != nil {
 			return err
@@ -152,13 +157,12 @@ func pick(open []Question, id string) (Question, error) {
 }
 
 // accept takes a choice by its text, in any letter case, or else by its number.
-func (q Question) accept(a Answer) (Answer, error) {
+func (q Question) accept(a Answer) (_ Answer, err error) {
+	var rounds string
 	if q.Kind == Exhausted {
-		word, rounds, _ := strings.Cut(strings.TrimSpace(a.Text+" "+a.Note), " ")
-		if n, err := strconv.Atoi(rounds); strings.EqualFold(word, "more") && rounds != "" && (err != nil || n < 1) {
-			return a, fmt.Errorf("%w: more takes a number of rounds, not %q", ErrBadAnswer, rounds)
+		if a, rounds, err = splitRounds(a); err != nil {
+			return a, err
 		}
-		a = Answer{word, rounds}
 	}
 	text := strings.TrimSpace(a.Text)
 	i := slices.Index(q.Choices, text)
@@ -176,5 +180,29 @@ func (q Question) accept(a Answer) (Answer, error) {
 	case text == "":
 		return a, fmt.Errorf("%w: it is empty", ErrBadAnswer)
 	}
+	if a.Note == "" {
+		a.Note = rounds
+	} else if rounds != "" {
+		a.Text += " " + rounds
+	}
 	return a, nil
+}
+
+// splitRounds parts an answer about an exhausted loop into its choice, the number after a "more", and its note.
+// One word alone after "more" is taken for a number that was mistyped.
+func splitRounds(a Answer) (_ Answer, rounds string, _ error) {
+	word, rest, _ := strings.Cut(strings.TrimSpace(a.Text), " ")
+	rest, note := strings.TrimSpace(rest), strings.TrimSpace(a.Note)
+	if rest == "" && len(strings.Fields(note)) == 1 {
+		rest, note = note, ""
+	}
+	if first, after, _ := strings.Cut(rest, " "); strings.EqualFold(word, "more") && first != "" {
+		switch n, err := strconv.Atoi(first); {
+		case err == nil && n > 0:
+			rounds, rest = first, after
+		case err == nil || after == "":
+			return a, "", fmt.Errorf("%w: more takes a number of rounds, not %q", ErrBadAnswer, first)
+		}
+	}
+	return Answer{word, strings.TrimSpace(rest + " " + note), a.By}, rounds, nil
 }

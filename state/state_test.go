@@ -109,15 +109,21 @@ func TestWhichAnswersFit(t *testing.T) {
 		q          Question
 		give, want Answer
 	}{
-		{choices, Answer{"yes, GO on", "x"}, Answer{"Yes, go on", "x"}},
+		{choices, Answer{Text: "yes, GO on", Note: "x"}, Answer{Text: "Yes, go on", Note: "x"}},
 		{choices, Answer{Text: "2"}, Answer{Text: "2"}},
 		{choices, Answer{Text: "1"}, Answer{Text: "2"}},
 		{choices, Answer{Text: "3"}, Answer{}},
 		{Question{}, Answer{Text: "anything"}, Answer{Text: "anything"}},
 		{Question{}, Answer{Text: " "}, Answer{}},
-		{exhausted, Answer{Text: "more 2"}, Answer{"more", "2"}},
-		{exhausted, Answer{"more", "2"}, Answer{"more", "2"}},
-		{exhausted, Answer{"more", "two"}, Answer{}},
+		{exhausted, Answer{Text: "more 2"}, Answer{Text: "more", Note: "2"}},
+		{exhausted, Answer{Text: "more", Note: "2"}, Answer{Text: "more", Note: "2"}},
+		{exhausted, Answer{Text: "more", Note: "two"}, Answer{}},
+		{exhausted, Answer{Text: "more 0", Note: "Use the cache"}, Answer{}},
+		{exhausted, Answer{Text: "more 1", Note: "Use the cache"}, Answer{Text: "more 1", Note: "Use the cache"}},
+		{exhausted, Answer{Text: "More 1 Use the cache"}, Answer{Text: "more 1", Note: "Use the cache"}},
+		{exhausted, Answer{Text: "more 1", Note: "Hurry"}, Answer{Text: "more 1", Note: "Hurry"}},
+		{exhausted, Answer{Text: "more", Note: "3 tests still fail"}, Answer{Text: "more", Note: "3 tests still fail"}},
+		{exhausted, Answer{Text: "stop", Note: "Enough"}, Answer{Text: "stop", Note: "Enough"}},
 	} {
 		got, err := c.q.accept(c.give)
 		if refused := errors.Is(err, ErrBadAnswer); refused != (c.want == Answer{}) || !refused && got != c.want {

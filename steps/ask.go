@@ -3,8 +3,10 @@ package steps
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/review"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -17,16 +19,22 @@ type askOptions struct {
 	Verdict    []string            `flow:"verdict,words=verdict" doc:"The words that the reply's last line must choose from"`
 	Schema     workflow.JSONSchema `flow:"schema" doc:"A JSON Schema that the reply's JSON must fit"`
 	Fresh      bool                `flow:"fresh" doc:"Start a new conversation first"`
+	Questions  bool                `flow:"questions" doc:"Tell it how to say that it is blocked, or to ask a person"`
 }
 
 type askResult struct {
-	Reply   string `json:"reply" doc:"What the agent said last"`
-	Verdict string `json:"verdict" doc:"The word that it chose"`
-	Data    any    `json:"data" doc:"Its JSON, with schema"`
-	Tokens  int    `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
+	Reply    string `json:"reply" doc:"What the agent said last"`
+	Verdict  string `json:"verdict" doc:"The word that it chose"`
+	Data     any    `json:"data" doc:"Its JSON, with schema"`
+	Tokens   int    `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
+	Question string `json:"question,omitempty" doc:"With questions, what it needs of a person"`
 
 	at time.Time // when it replied, if that is known
 }
+
+// howToAsk is added to a prompt. No line of it is a question, in case the agent echoes it.
+const howToAsk = "\n\nIf the task cannot be done honestly, or needs a decision that is not yours, stop and end with a line " +
+	`"BLOCKED: why" or "QUESTION: what". A person reads that, and may take hours, so settle lesser doubts yourself.`
 
 func (w *World) ask() engine.Step {
 	ask := portable(w, "ask", func(ctx context.Context, t agent.Turn, _ nothing) (agent.Outcome, error) { return w.Crew.Ask(ctx, t) })
@@ -42,10 +50,16 @@ func (w *World) ask() engine.Step {
 			if err != nil {
 				return result, err
 			}
+			if o.Questions {
+				o.Prompt, o.PromptFile = strings.TrimSpace(o.Prompt+o.PromptFile)+howToAsk, ""
+			}
 			err = readonly(ctx, c, spec, func() error {
 				result, err = w.converse(ctx, c, spec, o, ask)
 				return err
 			})
+			if o.Questions {
+				result.Question = review.Question(result.Reply)
+			}
 			return result, end(result.at, err)
 		})
 }

@@ -12,25 +12,26 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/workspace"
-	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
 
 type commitOptions struct {
-	Task     string         `flow:"commit,required" doc:"What the work is for. A short first line is the subject; a long text moves to the body"`
-	Replies  []string       `flow:"replies" doc:"Agents' replies; the last that ends in a line SUBJECT: TEXT gives the subject"`
-	Message  string         `flow:"message" doc:"The whole message, to be taken as it is"`
-	Of       string         `flow:"of" doc:"The checkpoint to commit; by default the work so far"`
-	Since    string         `flow:"since" doc:"An earlier checkpoint; the step fails if nothing has changed since then"`
-	Test     workflow.Shell `flow:"test" doc:"A command that has to pass again if a hook rewrites files, or HEAD has moved"`
-	Rejected string         `flow:"rejected,enum=fail|continue" doc:"What happens if a hook or that command rejects the work; default fail"`
+	Task      string         `flow:"commit,required" doc:"What the work is for. A short first line is the subject; a long text moves to the body"`
+	Replies   []string       `flow:"replies" doc:"Agents' replies; the last that ends in a line SUBJECT: TEXT gives the subject"`
+	Message   string         `flow:"message" doc:"The whole message, to be taken as it is"`
+	Of        string         `flow:"of" doc:"The checkpoint to commit; by default the work so far"`
+	Since     string         `flow:"since" doc:"An earlier checkpoint; the step fails if nothing has changed since then"`
+	Test      workflow.Shell `flow:"test" doc:"A command that has to pass again if a hook rewrites files, or HEAD has moved"`
+	Rejected  string         `flow:"rejected,enum=fail|continue" doc:"What happens if a hook or that command rejects the work; default fail"`
+	Unchanged string         `flow:"unchanged,enum=fail|continue" doc:"What happens if there is nothing to commit; default fail"`
+	Footer    string         `flow:"footer" doc:"Lines to end the message with, unless message is given"`
 }
 
 type commitResult struct {
-	Commit    string `json:"commit" doc:"The commit's short name; empty if it was rejected"`
-	Rejection string `json:"rejection" doc:"Why it was rejected, with the end of what was printed"`
+	Commit    string `json:"commit" doc:"The commit's short name; empty if it was rejected, or there was nothing to commit"`
+	Rejection string `json:"rejection" doc:"Why it was rejected, with an excerpt of what was printed"`
 }
 
 // maxTries bounds how often a commit is tried while hooks go on rewriting files, or HEAD goes on moving.
@@ -42,6 +43,9 @@ func (w *World) commit() engine.Step {
 			message := o.Message
 			if strings.TrimSpace(message) == "" {
 				message, o.Message = workspace.Message(o.Task, o.Replies), ""
+				if o.Footer != "" && strings.TrimSpace(message) != "" {
+					message += "\n" + o.Footer + "\n"
+				}
 			}
 			if w.Double != nil {
 				result, err = effect[commitResult](ctx, w, c, Request{Kind: "commit", Text: message}, nil)
@@ -86,7 +90,7 @@ func (c committer) run(ctx context.Context) (commitResult, error) {
 	last := commitTry{Next: c.Of}
 	for range maxTries {
 		plan, err := c.plan(ctx, last)
-		if err != nil {
+		if plan.Unchanged || err != nil {
 			return commitResult{}, err
 		}
 		if !plan.Made && (plan.Rebased || last.Rewritten) {
@@ -126,6 +130,9 @@ func (c committer) plan(ctx context.Context, last commitTry) (workspace.Plan, er
 		if err == nil {
 			plan, err = space.Plan(ctx, at.desk, of, since)
 		}
+		if errors.Is(err, workspace.ErrUnchanged) && c.Unchanged == "continue" {
+			return workspace.Plan{Unchanged: true}, nil
+		}
 		plan.Folder = c.Crew.Run.Path("commits", fmt.Sprintf("%.8x", sha256.Sum256([]byte(at.Address))))
 		plan.SkipPreCommit = last.Passed && !plan.Rebased
 		return plan, err
@@ -146,7 +153,7 @@ func (c committer) test(ctx context.Context) (rejection string, _ error) {
 		return supervisedCommand{desk: at.desk, command: command, shown: c.Test.Display, stall: c.call.Stall()}.run(ctx)
 	})
 	if _, err = span.end(ctx, result.ended(), err); err == nil && result.ExitCode != 0 {
-		rejection = "The tests fail once git's hooks have rewritten the files, or with the commits that the branch has gained:\n\n" + lastPrinted(result)
+		rejection = "The tests fail once git's hooks have rewritten the files, or with the commits that the branch has gained:\n\n" + printed(result)
 	}
 	return rejection, err
 }
@@ -239,26 +246,26 @@ func (c committer) refused(ctx context.Context, space *workspace.Workspace, plan
 	case code != 1:
 		return commitTry{}, fmt.Errorf("git commit failed with %w", result.err())
 	case progress.Gate && c.Message != "":
-		return commitTry{}, fmt.Errorf("a git hook rejected the message that was given:\n%s", lastPrinted(result))
+		return commitTry{}, fmt.Errorf("a git hook rejected the message that was given:\n%s", printed(result))
 	case progress.Gate && workspace.Wrapped(c.message) != c.message:
 		return commitTry{Next: plan.Checkpoint, Passed: true, Wrap: true}, nil
 	case progress.Gate:
-		return commitTry{Rejection: "A git hook rejected the commit's message:\n\n" + lastPrinted(result)}, nil
+		return commitTry{Rejection: "A git hook rejected the commit's message:\n\n" + printed(result)}, nil
 	}
 	next, unsettled, err := space.Rewritten(ctx, plan, files, progress.StagedTree, result.ended())
 	if unsettled {
 		return commitTry{Rewritten: true, Unsettled: true}, err
 	}
-	try := commitTry{Rewritten: next.Tree != plan.Tree, Passed: progress.PreCommit, Rejection: "A git hook rejected the commit:\n\n" + lastPrinted(result)}
+	try := commitTry{Rewritten: next.Tree != plan.Tree, Passed: progress.PreCommit, Rejection: "A git hook rejected the commit:\n\n" + printed(result)}
 	if try.Rewritten || try.Passed {
 		try.Next = next.Commit
 	}
 	return try, err
 }
 
-// lastPrinted gives the end of a command's output, in a size that suits a prompt.
-func lastPrinted(r runResult) string {
-	return cmp.Or(mux.LastLines(strings.ToValidUTF8(r.Output[max(0, len(r.Output)-20_000):], ""), 100), "(it printed nothing)")
+// printed gives a command's output in a size that suits a prompt.
+func printed(r runResult) string {
+	return cmp.Or(r.excerpt(longExcerpt), "(it printed nothing)")
 }
 
 // outwaitIndexLock calls do until it no longer finds the index locked. Only its owner may remove the lock.

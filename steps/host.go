@@ -28,7 +28,7 @@ func (h host) Ask(ctx context.Context, address string, q engine.Question) (engin
 	d := h.desk(q.Path, address)
 	d.Clock, d.Resumed = holder(q.Hold), true
 	answer, err := d.Wait(ctx, "", state.Question{Kind: state.QuestionKind(q.Kind), Text: q.Text, Choices: q.Choices})
-	return engine.Answer{Choice: answer.Text, Note: answer.Note}, blame(err)
+	return engine.Answer{Choice: answer.Text, Note: answer.Note, By: answer.By}, blame(err)
 }
 
 func (h host) EndAgents(_ context.Context, names []string) error {

@@ -17,6 +17,7 @@ type humanOptions struct {
 type humanResult struct {
 	Answer string `json:"answer" doc:"The answer"`
 	Note   string `json:"note" doc:"What the person added to it"`
+	By     string `json:"by" doc:"Their user name"`
 }
 
 func (w *World) human() engine.Step {
@@ -36,7 +37,7 @@ func (w *World) human() engine.Step {
 			if errors.Is(err, engine.ErrTimeout) && o.Default != "" {
 				return humanResult{Answer: o.Default}, nil
 			}
-			return humanResult{answer.Text, answer.Note}, err
+			return humanResult{answer.Text, answer.Note, answer.By}, err
 		})
 }
 

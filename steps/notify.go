@@ -14,6 +14,6 @@ type notifyOptions struct {
 func (w *World) notify() engine.Step {
 	return engine.Define("notify", "Sends the person a notification.",
 		func(ctx context.Context, c *engine.Call, o notifyOptions) (nothing, error) {
-			return w.say(ctx, c, state.Notified, o.Text) // the runner announces such entries
+			return w.say(ctx, c, state.Notified, o.Text, false) // the runner announces such entries
 		})
 }

@@ -3,10 +3,14 @@ package steps
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
@@ -31,7 +35,11 @@ type runResult struct {
 	Stdout     string `json:"stdout" doc:"Standard output alone; empty with in"`
 	Truncated  bool   `json:"truncated" doc:"The output was over 1 MiB, and only its end is here"`
 	OutputFile string `json:"output_file" doc:"A file with the whole output"`
+	Excerpt    string `json:"excerpt" doc:"The output in a size for a prompt: beyond 12 kB, its start, its end and the path of the whole"`
 }
+
+// The sizes of an output in a prompt.
+const longExcerpt, shortExcerpt = 12_000, 4000
 
 // runOrder is a command with its values filled in. It runs in the turn's agent, if that has a name.
 type runOrder struct {
@@ -41,6 +49,19 @@ type runOrder struct {
 }
 
 func (w *World) run() engine.Step {
+	run := w.commandRunner()
+	return engine.Define("run", "Runs a shell command, once.",
+		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
+			result, err := run(ctx, c, o)
+			if err == nil {
+				err = result.err()
+			}
+			return result, err
+		})
+}
+
+// commandRunner gives a function that runs a step's command. An exit code is no error.
+func (w *World) commandRunner() func(context.Context, *engine.Call, runOptions) (runResult, error) {
 	run := portable(w, "run", func(ctx context.Context, t agent.Turn, o runOrder) (runResult, error) {
 		var way command = detached(o.Command)
 		if t.Agent.Name != "" {
@@ -48,47 +69,44 @@ func (w *World) run() engine.Step {
 		}
 		return supervisedCommand{desk: t.Desk, command: way, shown: o.Shown, repeatable: o.Repeatable, stall: t.Stall}.run(ctx)
 	})
-	return engine.Define("run", "Runs a shell command, once.",
-		func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
-			plain := job.Command{Script: o.Command.Script, Dir: o.Dir, Stdin: o.Stdin}
-			if !filepath.IsAbs(o.Dir) && (o.In == "" || o.Dir != "") { // a shell has a directory of its own
-				plain.Dir = filepath.Join(c.Dir(), o.Dir)
-			}
-			for name, value := range o.Env {
-				plain.Env = append(plain.Env, name+"="+value)
-			}
-			where := agent.Spec{Host: o.Host}
-			if o.In != "" {
-				spec, release, err := w.use(ctx, c, o.In)
-				if err != nil {
-					return runResult{}, err
-				}
-				defer release()
-				where = spec
-			}
-			by := workspace.Command
-			if o.Litter {
-				by = workspace.Tests
-			}
-			idle := atWork
-			if o.In == "" && o.Host == "" {
-				idle = func() (time.Time, error) {
-					return idleSince(w.Crew.Run, fmt.Sprint(c.Path(), "@", c.Attempt(), ".1")), nil
-				}
-			}
-			span, err := w.beginSpan(ctx, c, by, idle)
+	return func(ctx context.Context, c *engine.Call, o runOptions) (runResult, error) {
+		plain := job.Command{Script: o.Command.Script, Dir: o.Dir, Stdin: o.Stdin}
+		if !filepath.IsAbs(o.Dir) && (o.In == "" || o.Dir != "") { // a shell has a directory of its own
+			plain.Dir = filepath.Join(c.Dir(), o.Dir)
+		}
+		for name, value := range o.Env {
+			plain.Env = append(plain.Env, name+"="+value)
+		}
+		where := agent.Spec{Host: o.Host}
+		if o.In != "" {
+			spec, release, err := w.use(ctx, c, o.In)
 			if err != nil {
 				return runResult{}, err
 			}
-			result, err := effect(ctx, w, c, Request{Kind: "run", Agent: o.In, Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
-				return run(ctx, agent.Turn{Agent: where, Stall: c.Stall(), Desk: at.desk}, runOrder{plain, o.Command.Display, o.Repeatable})
-			})
-			if err == nil {
-				err = result.err()
+			defer release()
+			where = spec
+		}
+		by := workspace.Command
+		if o.Litter {
+			by = workspace.Tests
+		}
+		idle := atWork
+		if o.In == "" && o.Host == "" {
+			idle = func() (time.Time, error) {
+				return idleSince(w.Crew.Run, fmt.Sprint(c.Path(), "@", c.Attempt(), ".1")), nil
 			}
-			_, err = span.end(ctx, result.ended(), err)
-			return result, err
+		}
+		span, err := w.beginSpan(ctx, c, by, idle)
+		if err != nil {
+			return runResult{}, err
+		}
+		result, err := effect(ctx, w, c, Request{Kind: "run", Agent: o.In, Text: o.Command.Display}, func(ctx context.Context, at site) (runResult, error) {
+			return run(ctx, agent.Turn{Agent: where, Stall: c.Stall(), Desk: at.desk}, runOrder{plain, o.Command.Display, o.Repeatable})
 		})
+		_, err = span.end(ctx, result.ended(), err)
+		result.Excerpt = result.excerpt(longExcerpt)
+		return result, err
+	}
 }
 
 // ended gives when the command ended, or zero if that is not known here.
@@ -103,8 +121,28 @@ func (r runResult) err() error {
 	if r.ExitCode == 0 {
 		return nil
 	}
-	if tail := mux.LastLines(r.Output[max(0, len(r.Output)-2000):], 10); tail != "" {
+	if tail := r.lastLines(); tail != "" {
 		return fmt.Errorf("exit code %d:\n%s", r.ExitCode, tail)
 	}
 	return fmt.Errorf("exit code %d", r.ExitCode)
+}
+
+// lastLines gives the end of the output, for an error's message.
+func (r runResult) lastLines() string {
+	return mux.LastLines(r.Output[max(0, len(r.Output)-2000):], 10)
+}
+
+// excerpt gives the output in at most about so many bytes. Where the result has only its end, or
+// nothing since the command was stopped, its file has the rest.
+func (r runResult) excerpt(limit int) string {
+	whole := r.Output
+	if file, err := os.Open(r.OutputFile); err == nil {
+		defer file.Close()
+		if info, err := file.Stat(); err == nil && (r.Truncated || whole == "") {
+			start, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(limit)))
+			end, _ := io.ReadAll(io.NewSectionReader(file, max(int64(limit), info.Size()-int64(limit)), int64(limit)))
+			whole = strings.TrimSuffix(string(start)+string(end), "\n")
+		}
+	}
+	return text.Excerpt(whole, limit, r.OutputFile)
 }

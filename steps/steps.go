@@ -54,7 +54,8 @@ type Request struct {
 func All(w *World) []engine.Step {
 	return []engine.Step{
 		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(), w.compact(),
-		w.run(), w.checkpoint(), w.commit(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
+		w.run(), w.checkpoint(), w.commit(), w.restore(), w.baseline(), w.evidence(), ledger(), w.progress(),
+		w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
 

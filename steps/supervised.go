@@ -54,7 +54,7 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 		}
 		r, ended, unreadable := j.Result()
 		if ended || err != nil {
-			return runResult{r.ExitCode, r.Output, r.Stdout, r.Truncated, j.OutputFile()}, cmp.Or(err, unreadable)
+			return runResult{ExitCode: r.ExitCode, Output: r.Output, Stdout: r.Stdout, Truncated: r.Truncated, OutputFile: j.OutputFile()}, cmp.Or(err, unreadable)
 		}
 		if !j.Started() {
 			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)

@@ -44,6 +44,9 @@ func (h host) OpenWorktree(ctx context.Context, address string, req engine.Workt
 	ctx, stop := leaving(ctx)
 	defer stop()
 	d := h.desk(req.Path, address)
+	if req.Waiter != nil {
+		d.Clock = holder(req.Waiter.HoldForPerson)
+	}
 	tree, err := h.makeWorktree(ctx, d, req)
 	if err == nil {
 		err = h.setUp(ctx, d, tree.Dir, req.Setup)
@@ -104,7 +107,7 @@ func (h host) makeWorktree(ctx context.Context, d *desk.Desk, req engine.Worktre
 	}
 	return tree, run.Update(func(tx *state.Tx) error {
 		if Worktrees.Put(tx, req.Path, tree); result.ExitCode == git.HookFailed {
-			state.Log(tx, state.Entry{Kind: state.Said, Step: req.Path, Text: "warning: the post-checkout hook failed; the worktree is whole\n" + lastPrinted(result)})
+			state.Log(tx, state.Entry{Kind: state.Said, Step: req.Path, Text: "warning: the post-checkout hook failed; the worktree is whole\n" + printed(result)})
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package workflow
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -23,6 +24,14 @@ func (c *checker) readControl(s *Step, sec section, at *place) {
 		round := inner.with("loop", object("field").add("round", typeOfData(0)))
 		s.Steps = c.readSteps(n, "loop", round)
 		s.Loop.Until = c.condition(sec.nodes["until"], "until", round)
+		s.Loop.Stuck, s.Loop.Offer = c.key(sec, "stuck", round).value, c.key(sec, "offer", round).value
+		if n := sec.nodes["offer"]; n != nil && n.Kind == yaml.MappingNode {
+			for key := range pairs(n) {
+				if !isName(key.Value) || key.Value != strings.ToLower(key.Value) || key.Value == "more" || key.Value == "stop" {
+					c.errorf(key, "an offer is one word in small letters, other than more and stop; %q does not fit", key.Value)
+				}
+			}
+		}
 	case "break", "continue":
 		c.readJump(s, at)
 	case "parallel":

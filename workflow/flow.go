@@ -74,6 +74,7 @@ type Case struct {
 // Loop holds the options of a loop.
 type Loop struct {
 	Max, Exhausted *Value
+	Stuck, Offer   *Value
 	Until          *Expr
 	Breaks         bool // its body has a break
 }

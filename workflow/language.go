@@ -76,7 +76,10 @@ type stepSpec struct {
 
 func controlSpecs() []*stepSpec {
 	type loopResult struct {
-		Count int `json:"count" doc:"the rounds that started"`
+		Count  int    `json:"count" doc:"the rounds that started"`
+		Answer string `json:"answer" doc:"in the round after a person was asked, more; at the end, the offer that they took"`
+		Note   string `json:"note" doc:"what they added to that answer"`
+		By     string `json:"by" doc:"their user name"`
 	}
 	type eachResult struct {
 		Results []any `json:"results" doc:"each item's steps, in item order"`
@@ -101,6 +104,8 @@ func controlSpecs() []*stepSpec {
 			{key: "max", shape: intShape, required: true, positive: true, doc: "the most rounds it may take"},
 			{key: "until", shape: conditionShape, doc: "ends the loop; tested after each round that reaches its end"},
 			{key: "exhausted", enum: []string{"ask", "fail", "continue"}, doc: "what happens when a loop with an until or a break uses up max; default ask"},
+			{key: "stuck", doc: "worked out after each round; any text is a reason to treat the loop as exhausted now"},
+			{key: "offer", shape: mapShape, doc: "further answers that end an exhausted loop well, each with what it does; one with no text is not offered"},
 		}},
 		{verb: "break", doc: "Leaves the innermost loop or each.", fields: []field{
 			{key: "break", shape: nothingShape, doc: "takes no value"},

@@ -24,7 +24,7 @@ func answerCommand() *cli.Command {
 			&cli.StringFlag{Name: "to", Usage: "the question's `ID`, when several are pending"},
 			&cli.BoolFlag{Name: "resume", Usage: "carry the run on, if it has no runner"},
 		}, driveFlags()...),
-		Action: action(2, 3, answer),
+		Action: action(2, 4, answer),
 	}
 }
 
@@ -34,7 +34,14 @@ func answer(c call) error {
 		return err
 	}
 	valid := func(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-	q, a, err := run.Answer(c.String("to"), state.Answer{Text: valid(c.arg(1)), Note: valid(c.arg(2))})
+	given := state.Answer{Text: valid(c.arg(1)), Note: valid(c.arg(2))}
+	if c.arg(3) != "" {
+		if !strings.EqualFold(given.Text, "more") {
+			return usagef("a note is one argument; put it in quotes")
+		}
+		given = state.Answer{Text: given.Text + " " + given.Note, Note: valid(c.arg(3))}
+	}
+	q, a, err := run.Answer(c.String("to"), given)
 	if err != nil {
 		return failure{err, "see `rkflow status " + run.ID + "`", ""}
 	}

@@ -39,7 +39,7 @@ func (s *stage) effect(_ context.Context, c *engine.Call, r steps.Request) (json
 	case r.Kind == "ask":
 		result = e.turn()
 	case r.Kind == "human":
-		result = state.Answer{Text: e.text("answer"), Note: e.text("note")}
+		result = state.Answer{Text: e.text("answer"), Note: e.text("note"), By: e.by()}
 	case r.Kind == "run":
 		stdout := strings.TrimSuffix(e.text("stdout"), "\n")
 		e.result["output"] = cmp.Or(strings.TrimSuffix(e.text("output"), "\n"), stdout)
@@ -63,6 +63,8 @@ func (e entry) failure(who string) error {
 	return nil
 }
 
+func (e entry) by() string { return cmp.Or(e.text("by"), "test") }
+
 func (e entry) turn() agent.Outcome {
 	out := agent.Outcome{Ending: agent.Replied, Text: e.text("reply")}
 	out.Tokens, _ = e.result["tokens"].(int)
@@ -75,7 +77,10 @@ func (e entry) turn() agent.Outcome {
 
 func (s *stage) Ask(_ context.Context, _ string, q engine.Question) (engine.Answer, error) {
 	e, err := s.take(q.Path, q.Text)
-	return engine.Answer{Choice: e.text("answer")}, cmp.Or(err, e.failure("the loop"))
+	if word, _, _ := strings.Cut(e.text("answer"), " "); word != "" && !slices.Contains(q.Choices, word) {
+		return engine.Answer{}, engine.Abort(fmt.Errorf("%s does not offer %q now, only %s", q.Path, word, strings.Join(q.Choices, ", ")))
+	}
+	return engine.Answer{Choice: e.text("answer"), Note: e.text("note"), By: e.by()}, cmp.Or(err, e.failure("the loop"))
 }
 
 func (s *stage) OpenWorktree(_ context.Context, _ string, req engine.WorktreeRequest) (engine.Worktree, error) {

@@ -39,7 +39,7 @@ func needsEntry(verb string) bool {
 func shape(s *workflow.Step) (fields map[string]any, plain string) {
 	switch {
 	case s.Loop != nil:
-		return map[string]any{"answer": ""}, "answer"
+		return map[string]any{"answer": "", "note": "", "by": ""}, "answer"
 	case s.Call != nil && s.Call.Worktree != nil:
 		return map[string]any{"branch": "", "dir": "", "outputs": nil}, "branch"
 	case s.Call != nil:
@@ -153,7 +153,7 @@ func (s *source) readEntry(n *yaml.Node, step *workflow.Step) entry {
 	if step.Call != nil && step.Call.Worktree == nil && e.error == "" && e.result["outputs"] == nil {
 		s.errorf(n, "an entry for a call needs outputs or an error; or script the steps inside it")
 	}
-	if word, _, _ := strings.Cut(e.text("answer"), " "); step.Loop != nil && e.error+e.fault == "" {
+	if word, _, _ := strings.Cut(e.text("answer"), " "); step.Loop != nil && step.Loop.Offer == nil && e.error+e.fault == "" {
 		s.known(n, "answer", word, []string{"more", "stop"})
 	}
 	return e

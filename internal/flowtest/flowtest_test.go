@@ -53,7 +53,7 @@ func TestBuiltInsAsWindowsSavesThem(t *testing.T) {
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
 	} {
 		dir := t.TempDir()
-		files, _ := fs.Glob(flows.Files, "*.yaml")
+		files, _ := fs.Glob(flows.Files, "*")
 		for _, file := range files {
 			data, _ := flows.Files.ReadFile(file)
 			text, err := encode("---\r\n" + strings.ReplaceAll(string(data), "\n", "\r\n"))

@@ -66,7 +66,7 @@ func (s *stage) take(path, text string) (entry, error) {
 	c, rival := s.cueFor(path)
 	before, place := len(s.report.problems), turn{c, at.lane}
 	switch n := s.taken[place]; {
-	case c == nil && !needsEntry(step.Verb):
+	case !needsEntry(step.Verb) && (c == nil || s.meantForAnother(c, step)):
 		return entry{result: usual(step)}, nil
 	case c == nil:
 		s.report.errorf(s.node, "the script has no entry for %s (%s, at %s), which came with:%s", path, step.Verb, step.Pos, quoted(text))
@@ -82,6 +82,11 @@ func (s *stage) take(path, text string) (entry, error) {
 		}
 	}
 	return entry{}, engine.Abort(errScript)
+}
+
+// meantForAnother reports whether a key's entries are for a step of the same name and another verb, in another flow.
+func (s *stage) meantForAnother(c *cue, step *workflow.Step) bool {
+	return !standsForCommand(step) && slices.ContainsFunc(c.steps, func(other *workflow.Step) bool { return needsEntry(other.Verb) })
 }
 
 func (s *stage) stepAt(path string) *workflow.Step {

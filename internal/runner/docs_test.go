@@ -102,7 +102,9 @@ func TestShippedFlowsFitTheSchema(t *testing.T) {
 	s := builtins()
 	s.Files["starter.yaml"] = starterFlow
 	for s.Root = range s.Files {
-		validate(t, s)
+		if strings.HasSuffix(s.Root, ".yaml") {
+			validate(t, s)
+		}
 	}
 }
 
@@ -140,7 +142,9 @@ func TestBuiltInsAsEditorsSaveThem(t *testing.T) {
 			saved.Files[path] = []byte(save(string(data)))
 		}
 		for path := range clean.Files {
-			clean.Root, saved.Root = path, path
+			if clean.Root, saved.Root = path, path; !strings.HasSuffix(path, ".yaml") {
+				continue
+			}
 			if flow, err := saved.Flow(); err != nil || meaning(flow) != meaning(must(clean.Flow())) {
 				t.Errorf("%s with %s is another flow: %v", path, form, err)
 			}

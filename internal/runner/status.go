@@ -41,6 +41,7 @@ type Status struct {
 	Runner  bool             `json:"runner"`           // one is alive
 	Branch  string           `json:"branch,omitempty"` // with --worktree
 	Work    []state.Work     `json:"work,omitempty"`   // what it has left unfinished
+	Notes   []string         `json:"notes,omitempty"`  // what its flow has put in the summary
 
 	Reason string           `json:"-"`
 	Active []state.Activity `json:"-"`
@@ -66,7 +67,7 @@ func look(run *state.Run) (s Status, err error) {
 	var summary state.Summary
 	err = run.View(func(tx *state.Tx) error {
 		summary, s.Active = state.SummaryIn(tx), state.Activities.All(tx, "")
-		s.Branch, s.Work = branchIn(tx), summary.Work
+		s.Branch, s.Work, s.Notes = branchIn(tx), summary.Work, state.Notes(tx)
 		for _, q := range state.Pending(tx) {
 			command := "rkflow answer " + run.ID + " " + q.HowToAnswer()
 			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command, q.Free})

@@ -85,3 +85,12 @@ func (v *view) ruleListed(ctx context.Context, include bool) error {
 	}
 	return v.rule(ctx, paths, include, left)
 }
+
+// WorkTree gives the tree of the work as it was at the last step's end, or of all the files in a run that keeps no work apart.
+func (w *Workspace) WorkTree(ctx context.Context) (string, error) {
+	if r, known, err := records.Read(w.run.File, w.Top); known || err != nil {
+		return r.Work.Tree, err
+	}
+	files, err := w.Snapshot(ctx)
+	return files.Tree, err
+}

@@ -17,10 +17,11 @@ var ErrUnchanged = errors.New("nothing was changed, so there is nothing to commi
 // Plan is a commit that nobody has any more to say about.
 type Plan struct {
 	git.Commit
-	Checkpoint string `json:"checkpoint"`        // holds the tree
-	Offered    string `json:"offered"`           // the tree before a person's rulings
-	Rebased    bool   `json:"rebased,omitempty"` // it has taken in commits that it was not tested with
-	Made       bool   `json:"made,omitempty"`    // HEAD has the tree already
+	Checkpoint string `json:"checkpoint"`          // holds the tree
+	Offered    string `json:"offered"`             // the tree before a person's rulings
+	Rebased    bool   `json:"rebased,omitempty"`   // it has taken in commits that it was not tested with
+	Made       bool   `json:"made,omitempty"`      // HEAD has the tree already
+	Unchanged  bool   `json:"unchanged,omitempty"` // there is nothing to commit
 }
 
 // Plan settles what a commit of a checkpoint is to hold, or with none a commit of the work

@@ -34,8 +34,9 @@ type record struct {
 	Waived  map[git.Path]string `json:"waived"`           // the stamps of unstored changes that stay out
 	Rulings map[git.Path]bool   `json:"rulings"`          // whether a file that needs a person's leave has it
 	Listed  []git.Path          `json:"listed,omitempty"` // the edits that the flow has last shown
-	Writers map[string]Author   `json:"writers"`          // the steps that may be changing files now
-	Begun   time.Time           `json:"begun"`            // when the first of them began
+	Litter  usualLitter         `json:"litter,omitzero"`
+	Writers map[string]Author   `json:"writers"` // the steps that may be changing files now
+	Begun   time.Time           `json:"begun"`   // when the first of them began
 }
 
 // records is keyed by the top of the checkout.
@@ -139,8 +140,11 @@ func (w *Workspace) Begin(ctx context.Context, step string, by Author, idle func
 // if that is known: a runner that was dead at the time learns of it much later.
 func (w *Workspace) End(ctx context.Context, step string, at time.Time) (files git.Snapshot, err error) {
 	err = w.update(ctx, at, func(v *view) error {
+		tests := authorOf(v.Writers) == Tests
 		delete(v.Writers, step)
-		files = v.Files
+		if files = v.Files; tests {
+			return v.sweep(ctx)
+		}
 		return nil
 	})
 	return files, err

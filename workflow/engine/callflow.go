@@ -33,6 +33,7 @@ func (w *walk) callFlow(ctx context.Context, a *attempt) outcome {
 	var tree Worktree
 	if request != nil {
 		var out outcome
+		request.Waiter = &Call{hold: func(person bool) func() { return w.hold(ctx, a.frame, person) }}
 		tree, out = w.openWorktree(ctx, *request)
 		if a.result["dir"], a.result["branch"] = tree.Dir, tree.Branch; out.failure != nil {
 			return out

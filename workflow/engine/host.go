@@ -35,10 +35,11 @@ type Question struct {
 	Hold func() (release func()) `json:"-"`
 }
 
-// Answer is a person's answer. For "more 3", the number may be in either field.
+// Answer is a person's answer. For "more 3", the number follows the choice, or is the whole note.
 type Answer struct {
 	Choice string `json:"choice"`
 	Note   string `json:"note,omitempty"`
+	By     string `json:"by,omitempty"`
 }
 
 // WorktreeRequest describes the worktree of a call.
@@ -49,6 +50,12 @@ type WorktreeRequest struct {
 	Name   string         // the branch to choose, with a number after it if it is taken; empty: make one up
 	Base   string         // empty: HEAD
 	Setup  workflow.Shell // zero: none
+	Waiter Waiter         `json:"-"` // may be nil
+}
+
+// Waiter is told when a step waits for a person, as a [Call] is.
+type Waiter interface {
+	HoldForPerson() (release func())
 }
 
 // Worktree is an open worktree.

@@ -109,6 +109,31 @@ func (c *Checkout) Stage(ctx context.Context, edits Edits) error {
 	return nil
 }
 
+// Write makes edits in the files, and in no index. A submodule stays as it is.
+func (c *Checkout) Write(ctx context.Context, edits Edits) error {
+	written := Edits{}
+	for path, e := range edits {
+		if info, err := os.Lstat(c.file(path)); e.Exists() && !e.IsSubmodule() {
+			written[path] = e
+		} else if err == nil && !info.IsDir() {
+			if err := os.Remove(c.file(path)); err != nil {
+				return err
+			}
+			for dir := filepath.Dir(c.file(path)); dir != c.Top && os.Remove(dir) == nil; { // as long as they are empty
+				dir = filepath.Dir(dir)
+			}
+		}
+	}
+	return c.withScratch(func(folder string) error {
+		index := privateIndex{c, filepath.Join(folder, "index")}
+		_, err := index.git(ctx, c.indexInfo(written), "update-index", "-z", "--index-info")
+		if err == nil {
+			_, err = index.git(ctx, "", "checkout-index", "--force", "--all")
+		}
+		return err
+	})
+}
+
 // withScratch gives a function a folder that is removed afterwards.
 func (c *Checkout) withScratch(use func(folder string) error) error {
 	parent := ""

@@ -48,7 +48,7 @@ func TestCommanderDoesNotPassTheUsersWorkOffAsATask(t *testing.T) {
 	r.Run(r.commanded()...).Want(3)
 	contains(t, r.pending("question").Question, "mine.txt")
 	equal(t, "the work tree", r.Git("status", "--short"), "?? mine.txt")
-	contains(t, r.answer("include").Want(1).Stderr, "nothing was changed")
+	contains(t, r.answer("include").Want(0).Stderr, "No change was needed")
 	equal(t, "commits", r.Git("rev-list", "--count", "HEAD"), "1")
 }
 

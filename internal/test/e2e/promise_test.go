@@ -50,7 +50,8 @@ outputs: {reply: "${{ steps.one.reply }}"}
 		`("(pid|elapsed_ms|seconds)": ?)[\d.e-]+`:                "${1}0",
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`:              "UUID",
 		`(?m)^\{"seq":\d+,[^\n]*"event":"wait(-ended)?"[^\n]*\n`: "",
-		`"seq":\d+`: `"seq":0`,
+		`"seq":\d+`:    `"seq":0`,
+		`"by":"[^"]+"`: `"by":"USER"`,
 	} {
 		text = regexp.MustCompile(pattern).ReplaceAllString(text, word)
 	}

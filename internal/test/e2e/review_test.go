@@ -35,7 +35,7 @@ func (r rig) reviewed(builder, reviewer *testrig.Agent) {
 		equal(r.t, a.Name+"'s launches, pastes and prompts", []int{len(log.Of(scripted.Started)), len(log.Of(scripted.Pasted)), len(a.Prompts())}, []int{1, 2, 2})
 		equal(r.t, a.Name+"'s stray keys", log.Texts(scripted.Stray), nil)
 	}
-	equal(r.t, "the tests' runs", r.Read(r.Root+"/tests"), "ran\nran\n")
+	equal(r.t, "the tests' runs", r.Read(r.Root+"/tests"), "ran\nran\nran\n")
 	equal(r.t, "commits", r.Git("rev-list", "--count", "HEAD"), "2")
 	equal(r.t, "the commit", r.Git("show", "-s", "--format=%s")+" "+r.Git("show", "HEAD:new.txt"), "Count two")
 	equal(r.t, "servers left", r.Servers(), nil)
@@ -88,7 +88,7 @@ func TestDemoLeavesNothingBehind(t *testing.T) {
 	var status struct{ Dir string }
 	result := r.Run("demo", "--json").Want(0)
 	result.JSON(&status)
-	contains(t, result.Stderr, "scripted", ": changes", ": approve", "greet.sh")
+	contains(t, result.Stderr, "scripted", "The old tests fail on the new code", ": changes", ": approve", "The old tests pass", "greet.sh")
 	for _, dir := range []string{r.Home, r.Tmp, r.Sockets} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -113,7 +114,9 @@ func output(t *testing.T, result testrig.Result, name string) string {
 	t.Helper()
 	var s struct{ Outputs map[string]json.RawMessage }
 	result.JSON(&s)
-	text := string(s.Outputs[name])
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, s.Outputs[name])
+	text := compact.String()
 	_ = json.Unmarshal(s.Outputs[name], &text)
 	return text
 }

@@ -154,7 +154,7 @@ func TestWorkFollowsAPersonsCommitAndIsTestedAgain(t *testing.T) {
 	r.answer("continue").Want(0)
 	r.committed("HEAD", "f.txt")
 	r.committed("HEAD~", "theirs")
-	equal(t, "the tests' runs", r.Read(r.Root+"/tests"), "ran\nran\n")
+	equal(t, "the tests' runs", r.Read(r.Root+"/tests"), "ran\nran\nran\n")
 	equal(t, "the status", r.Git("status", "--short"), "")
 }
 

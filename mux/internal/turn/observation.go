@@ -124,7 +124,7 @@ type Asked struct {
 }
 
 // Answer is a person's.
-type Answer struct{ Text, Note string }
+type Answer struct{ Text, Note, By string }
 
 // Journal is what survives of one text on its way to an agent. It is first written just before the paste.
 type Journal struct {

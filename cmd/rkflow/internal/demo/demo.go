@@ -19,20 +19,24 @@ import (
 )
 
 const (
-	firstTry  = "#!/bin/sh\necho \"Hello, $1!\"\n"
-	secondTry = "#!/bin/sh\necho \"Hello, ${1:-world}!\"\n"
+	greet     = "echo \"Hello, $1!\"\n"
+	firstTry  = "echo \"Hello, world!\"\n"
+	secondTry = "echo \"Hello, ${1:-world}!\"\n"
+	oldTest   = "sh greet.sh Ada | grep 'Hello, Ada' || { echo 'FAIL: Ada is not greeted'; exit 1; }\n"
+	newTest   = "sh greet.sh | grep 'Hello, world'\n"
 )
 
+// scripts has a builder that breaks the script, and drops the test that would show it.
 func scripts() map[string]scripted.Script {
 	think := scripted.Pause{MS: 500}
 	return map[string]scripted.Script{
 		"builder": {Turns: []scripted.Turn{
-			{Wait: think, Write: map[string]string{"greet.sh": firstTry}, Reply: "I added greet.sh, which greets the name that it is given."},
-			{Wait: think, Write: map[string]string{"greet.sh": secondTry}, Reply: "With no name it now greets the world."},
+			{Wait: think, Write: map[string]string{"greet.sh": firstTry, "test.sh": newTest}, Reply: "It now greets the world, and the tests pass."},
+			{Wait: think, Write: map[string]string{"greet.sh": secondTry, "test.sh": oldTest + newTest}, Reply: "F1: fixed, the old test is back and passes."},
 		}},
 		"reviewer": {Turns: []scripted.Turn{
-			{Wait: think, Reply: "greet.sh:2: with no name it prints \"Hello, !\". Give it a default.\n\nVERDICT: changes"},
-			{Wait: think, Reply: "Both cases are right now.\n\nVERDICT: approve"},
+			{When: "FAIL: Ada is not greeted", Wait: think, Reply: "F1: open, because a name is now ignored, and its test was dropped.\n\nVERDICT: changes"},
+			{Wait: think, Reply: "F1: fixed\n\nVERDICT: approve"},
 		}},
 	}
 }
@@ -77,8 +81,14 @@ func prepare(root string) (*runner.Runner, error) {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
 	repo := filepath.Join(root, "repo")
-	if said, failed := exec.Command("git", "init", "-q", repo).CombinedOutput(); failed != nil {
-		return nil, fmt.Errorf("the demo needs git: %w %s", failed, said)
+	err = errors.Join(err, os.Mkdir(repo, 0o700))
+	for name, content := range map[string]string{"greet.sh": greet, "test.sh": oldTest} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(repo, name), []byte(content), 0o600))
+	}
+	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "Greet by name"}} {
+		if said, failed := exec.Command("git", append([]string{"-C", repo}, args...)...).CombinedOutput(); failed != nil {
+			return nil, fmt.Errorf("the demo needs git: %w %s", failed, said)
+		}
 	}
 	plan := runner.Plan{Agents: map[string]runner.Override{}}
 	for name, script := range scripts() {
@@ -95,7 +105,7 @@ func prepare(root string) (*runner.Runner, error) {
 		return nil, err
 	}
 	plan.Sources = sources
-	if plan.Inputs, err = flow.Bind(map[string][]string{"task": {"Add a script that greets"}, "test": {"sh greet.sh Ada | grep Ada"}}); err != nil {
+	if plan.Inputs, err = flow.Bind(map[string][]string{"task": {"With no name, greet the world"}, "test": {"sh test.sh"}}); err != nil {
 		return nil, err
 	}
 	return runner.Create(state.Home(filepath.Join(root, "state")), "demo", repo, flow, plan)

@@ -58,7 +58,20 @@ func (r *Report) Markdown(w io.Writer) error {
 		}
 	}
 	list(&b, "Commits", commits)
+	if len(r.Notes) > 0 {
+		b.WriteString("\n### Summary\n\n" + fenced(strings.Join(r.Notes, "\n")))
+	}
 	list(&b, "Rounds", rounds)
+	var ledger []string
+	for _, s := range r.Ledgers() {
+		ledger = append(ledger, s.Path)
+		for _, f := range s.Ledger() {
+			ledger = append(ledger, "  "+text.Line(f.Heading()+": "+f.Problem, 140))
+		}
+	}
+	if ledger != nil {
+		b.WriteString("\n### Findings, round by round\n\n" + fenced(strings.Join(ledger, "\n")))
+	}
 	if s := r.LastWord(); s != nil {
 		fmt.Fprintf(&b, "\n### Last word, from %s\n\n%s", code(cmp.Or(s.Agent, s.Path)), fenced(s.Reply))
 	}

@@ -3,12 +3,14 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/host/diffs"
+	"github.com/rkflow/rkflow/internal/review"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/state"
 )
@@ -47,7 +49,9 @@ func Read(run *state.Run) (*Report, error) {
 	r.Task, r.Changes = readTask(run), readChanges(run)
 	left := outputBudget
 	for _, s := range slices.Backward(r.Steps) {
-		s.Result = view.ResultOf(runner.Whole(run, s.ended))
+		whole := runner.Whole(run, s.ended)
+		s.Result = view.ResultOf(whole)
+		s.readReview(whole.Result)
 		if left -= len(s.Output); left < 0 && len(s.Output) > outputTail {
 			s.Output = "… (`rkflow log " + run.ID + "` has the start)\n" + s.Output[len(s.Output)-outputTail:]
 		}
@@ -56,6 +60,25 @@ func Read(run *state.Run) (*Report, error) {
 		}
 	}
 	return r, nil
+}
+
+// readReview takes what a ledger or an evidence step has found.
+func (s *step) readReview(result json.RawMessage) {
+	var found struct {
+		Findings review.Ledger `json:"findings"`
+		Text     string        `json:"text"`
+	}
+	switch _ = json.Unmarshal(result, &found); s.Verb { // one that has not ended has no result
+	case "ledger":
+		s.Findings = found.Findings
+	case "evidence":
+		s.Evidence = found.Text
+	}
+}
+
+// Ledgers lists the rounds that have findings.
+func (r *Report) Ledgers() []*section {
+	return slices.DeleteFunc(slices.Clone(r.Sections), func(s *section) bool { return len(s.Ledger()) == 0 })
 }
 
 // Took is the time from the run's start to its end, or to now.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
+	"github.com/rkflow/rkflow/internal/review"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/state"
 )
@@ -21,6 +22,8 @@ type step struct {
 	Prompts                         []string
 	Events                          []event
 	Diff                            *diff
+	Findings                        review.Ledger // of a ledger step
+	Evidence                        string        // of an evidence step
 
 	ended     state.Entry
 	section   *section
@@ -44,6 +47,16 @@ type section struct {
 
 func (s *section) Took() time.Duration {
 	return slices.MaxFunc(s.Steps, func(a, b *step) int { return a.End.Compare(b.End) }).End.Sub(s.Steps[0].Start)
+}
+
+// Ledger gives the findings as they stood at the end of a round.
+func (s *section) Ledger() review.Ledger {
+	for _, step := range slices.Backward(s.Steps) {
+		if step.Verb == "ledger" && s.Path != "" {
+			return step.Findings
+		}
+	}
+	return nil
 }
 
 // Notable lists the steps that a section's one line mentions.

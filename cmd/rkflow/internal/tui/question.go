@@ -83,7 +83,7 @@ func (q *question) answer() state.Answer {
 	typed := strings.TrimSpace(string(q.typed))
 	is := func(word string) func(string) bool { return func(c string) bool { return strings.EqualFold(c, word) } }
 	word, note, _ := strings.Cut(typed, " ")
-	if slices.ContainsFunc(q.Choices, is(typed)) || q.Free && !slices.ContainsFunc(q.Choices, is(word)) || len(q.Choices) == 0 {
+	if q.Kind == state.Exhausted || slices.ContainsFunc(q.Choices, is(typed)) || q.Free && !slices.ContainsFunc(q.Choices, is(word)) || len(q.Choices) == 0 {
 		return state.Answer{Text: typed}
 	}
 	return state.Answer{Text: word, Note: note}

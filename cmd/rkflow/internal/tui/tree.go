@@ -54,7 +54,7 @@ func (t *tree) add(e state.Entry) {
 		}
 		r := view.ResultOf(e)
 		n.ended, n.failed, n.took = true, e.Error != "", time.Duration(e.Seconds*float64(time.Second))
-		n.outcome, n.detail = text.Line(r.Verdict+r.Answer+r.Report, 40), text.Line(cmp.Or(e.Error, r.Reply), 200)
+		n.outcome, n.detail = text.Line(r.Verdict+r.Answer+r.Report, 40), text.Line(cmp.Or(e.Error, r.Reply, r.Evidence(e)), 200)
 		if r.Verdict != "" {
 			t.verdict = n.outcome
 		}

@@ -71,6 +71,15 @@ type Result struct {
 	Report  string `json:"report"`
 	Output  string `json:"output"`
 	Tokens  int    `json:"tokens"`
+	Summary string `json:"summary"`
+}
+
+// Evidence gives what the step of an entry has shown, if it is an evidence step.
+func (r Result) Evidence(e state.Entry) string {
+	if e.Verb != "evidence" {
+		return ""
+	}
+	return r.Summary
 }
 
 // ResultOf reads the result in an entry.
@@ -94,7 +103,9 @@ func ended(e state.Entry, whole bool) (head, body string) {
 	if word := r.Verdict + r.Answer + r.Report; word != "" {
 		head += ": " + text.Line(word, 80)
 	}
-	if whole {
+	if evidence := r.Evidence(e); evidence != "" {
+		return head, evidence
+	} else if whole {
 		return head, r.Reply + r.Output
 	}
 	return head, text.Line(r.Reply, 140)

@@ -35,6 +35,7 @@ func Status(w io.Writer, s runner.Status) {
 	for _, field := range [][2]string{
 		{"run", s.Run}, {"flow", s.Flow}, {"status", string(s.Status)}, {"step", s.Step},
 		{"error", s.Error}, {"why", s.Why}, {"server", s.Server}, {"branch", s.Branch}, {"work", strings.Join(unfinished(s), "\n")},
+		{"notes", strings.Join(s.Notes, "\n")},
 	} {
 		if field[1] != "" {
 			fmt.Fprintf(w, "%-8s%s\n", field[0]+":", text.Indent(text.Safe(field[1]), "        ")[8:])

@@ -40,6 +40,9 @@ func Summary(s runner.Status) string {
 	if s.Branch != "" {
 		lines = append(lines, "  on the branch "+text.Line(s.Branch, 200))
 	}
+	for _, note := range s.Notes {
+		lines = append(lines, "  "+text.Line(note, 400))
+	}
 	return strings.Join(append(lines, "What happened: rkflow report "+s.Run), "\n")
 }
 

@@ -1,0 +1,79 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/review"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+// trial runs an evidence step's tests on other commits than the checkout has, in a copy of it.
+type trial struct {
+	*World
+	call *engine.Call
+	evidenceOptions
+	folder string
+	python bool
+}
+
+// run runs the tests on a commit. A copy that cannot be checked out counts as tests that fail.
+func (t trial) run(ctx context.Context, commit string) (runResult, error) {
+	tree, err := effect(ctx, t.World, t.call, Request{}, func(ctx context.Context, _ site) (git.Worktree, error) { return t.copy(ctx, commit) })
+	if err != nil {
+		return runResult{}, err
+	}
+	if result, err := t.command(ctx, detached(tree.Fill()), "git checkout"); err != nil || result.ExitCode != 0 && result.ExitCode != git.HookFailed {
+		return result, err
+	}
+	tests := detached{Script: t.Test.Script, Dir: tree.Dir}
+	if t.python { // a package that is installed as editable would else be read from the checkout
+		dirs := strings.Join([]string{filepath.Join(tree.Dir, "src"), tree.Dir, os.Getenv("PYTHONPATH")}, ":")
+		tests.Env = []string{"PYTHONPATH=" + strings.TrimSuffix(dirs, ":")}
+	}
+	return t.command(ctx, tests, t.Test.Display)
+}
+
+// copy prepares the copy. It gets what a worktree gets, and borrows the packages that are installed
+// in the checkout. It does not get what was built there, which would be the new code's.
+func (t trial) copy(ctx context.Context, commit string) (tree git.Worktree, err error) {
+	checkout, err := t.workspaces().Store.Open(ctx, t.call.Dir())
+	if err != nil {
+		return tree, err
+	}
+	dir, command := fromTop(checkout, t.call.Dir()), review.ReadCommand(t.Test.Display)
+	if tree, err = checkout.Copy(ctx, filepath.Join(t.folder, filepath.Base(checkout.Top)), dir, commit); err == nil {
+		err = copyIgnored(ctx, tree)
+	}
+	if err != nil {
+		return tree, err
+	}
+	return tree, tree.LinkIgnored(ctx, func(folder string) bool {
+		_, noVenv := os.Stat(filepath.Join(checkout.Top, folder, "pyvenv.cfg"))
+		return path.Base(folder) == "node_modules" || path.Base(folder) == "vendor" || noVenv == nil && command.Names(strings.TrimPrefix(folder, dir))
+	})
+}
+
+func (t trial) command(ctx context.Context, command detached, shown string) (runResult, error) {
+	return effect(ctx, t.World, t.call, Request{}, func(outer context.Context, at site) (runResult, error) {
+		ctx, stall := outer, t.call.Stall()
+		if t.TestTimeout > 0 {
+			var stop func()
+			ctx, stop = context.WithTimeoutCause(outer, at.left(t.TestTimeout), engine.ErrTimeout)
+			defer stop()
+			stall = max(stall, 2*t.TestTimeout)
+		}
+		result, err := supervisedCommand{desk: at.desk, command: command, shown: shown, repeatable: true, stall: stall}.run(ctx)
+		if errors.Is(err, engine.ErrTimeout) && outer.Err() == nil {
+			return runResult{ExitCode: 124, Output: fmt.Sprintf("They did not end within %s.", t.TestTimeout), OutputFile: result.OutputFile}, nil
+		}
+		result.Stdout = ""
+		return result, err
+	})
+}
