@@ -3,17 +3,16 @@
 package mux
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux/internal/pane"
 	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -32,7 +31,7 @@ type Server struct {
 func At(home state.Home, socket string) Server { return Server{tmux.Client{Socket: socket}, home} }
 
 // Token gives a random word that is safe in a tmux format, a file name and a shell.
-func Token() string { return strings.ToLower(rand.Text()[:16]) }
+func Token() string { return pane.Token() }
 
 // ErrStranger means that the socket is held by a server other than the one meant.
 var ErrStranger = errors.New("another tmux server is running there")

@@ -26,8 +26,8 @@ func Target(name string, p programs.Program) turn.Target {
 	return turn.Target{Name: name, Readable: Readable(p), Traits: p.Traits(), Keys: p, Timings: timings}
 }
 
-// Nonce gives a word that is never given again.
-func Nonce() string { return strings.ToLower(rand.Text()) }
+// Token gives a random word that is safe in a tmux format, a file name and a shell.
+func Token() string { return strings.ToLower(rand.Text()[:16]) }
 
 // Terminal observes one pane, and performs the actions on it.
 type Terminal struct {
@@ -124,7 +124,7 @@ func (t *Terminal) Stage(look tmux.Look, s turn.Stage) error {
 
 // Observe starts an observation.
 func (t *Terminal) Observe(j turn.Journal) turn.Observation {
-	o := turn.Observation{Journal: j, Refused: t.Refused, Nonce: Nonce()}
+	o := turn.Observation{Journal: j, Refused: t.Refused, Nonce: Token()}
 	t.Refused = false
 	return o
 }
