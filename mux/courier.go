@@ -99,7 +99,7 @@ func asUsage(err error) error {
 func (c *Courier) Obstacle(v View) string { return c.machine().Obstacle(v.forMachine(c.Program)) }
 
 // Drafted reports whether a known program's input box holds something.
-func Drafted(v View) bool { return strings.TrimSpace(v.Reading.Draft) != "" }
+func Drafted(v View) bool { return turn.Pane{Reading: v.Reading}.Drafted() }
 
 // Stage loads the parcel into tmux, and notes the screen before the paste. The
 // buffers' names start with prefix; leftovers with it are removed.

@@ -112,7 +112,7 @@ func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, e
 		c.Program = Custom() // only the echo can tell
 	}
 	why := c.Obstacle(v)
-	if why == "" && Drafted(v) && !turn.IsProbe(v.Reading.Draft) {
+	if why == "" && (turn.Pane{Reading: v.Reading}).Occupied() {
 		why = "its input box holds a draft"
 	}
 	if why != "" && (!m.Force || v.InputOff) {

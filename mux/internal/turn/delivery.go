@@ -222,20 +222,12 @@ type probe struct {
 	shown, passed bool
 }
 
-// probing reports whether the input box holds only what a probe has typed.
-func (s *step) probing() bool { return IsProbe(s.Pane.Reading.Draft) }
-
-// IsProbe reports whether a draft is only what a probe has typed, which the next sender clears.
-func IsProbe(draft string) bool {
-	return strings.Contains(draft, probeKey) && strings.Trim(draft, probeKey+" \n") == ""
-}
-
 // listening reports whether a program that draws its input box early has shown that it reads it.
 // Until then a paste would be lost, or be taken for keys. It types one character, and takes that back.
 func (s *step) listening() bool {
 	p, due := &s.probe, s.now.Sub(s.probe.sent).Abs() >= s.Timings.Reprobe
 	switch {
-	case s.probing():
+	case s.Pane.probed():
 		if !p.shown || due {
 			s.do(Press{clearLine})
 			p.sent, s.acted = s.now, s.now
@@ -243,7 +235,7 @@ func (s *step) listening() bool {
 		p.shown, p.passed = true, false
 	case p.passed || p.shown || s.Traits.Warmup == 0 || s.Agent.Warm || strings.Contains(s.Pane.Trail, "a"):
 		p.passed = true
-	case s.Pane.drafted() || s.doing() != programs.Idle: // it is in use
+	case s.Pane.Drafted() || s.doing() != programs.Idle: // it is in use
 		return true
 	case due:
 		s.do(Press{probeKey})

@@ -230,7 +230,7 @@ func (x *exchangeStep) gate(force bool) (why string, person bool) {
 	if why := x.delivery.Obstacle(x.Pane); why != "" {
 		return why, false
 	}
-	if !force && (x.Pane.drafted() && !x.probing() || !x.Follows && x.typed()) {
+	if !force && (x.Pane.Occupied() || !x.Follows && x.typed()) {
 		return "its input box holds a draft; send or clear that", true
 	}
 	return "", false
@@ -269,7 +269,7 @@ func (x *exchangeStep) enter() {
 		if x.do(Explain{}); x.submit() && x.Agent.Prompts { // its hook will ring
 			x.lookAgainIn(50 * time.Millisecond)
 		}
-	case x.Pane.drafted():
+	case x.Pane.Drafted():
 		x.doubt("unseen", x.Timings.Echo, "its prompt was pasted, but its input box holds something else, which either answer clears")
 	default:
 		x.doubt("unseen", x.Timings.Echo, "its prompt was pasted, but does not show in its input box")

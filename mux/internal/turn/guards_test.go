@@ -16,7 +16,7 @@ var breakGuards = flag.Bool("guards", false, "break each guard in turn, and expe
 var guards = []struct{ name, file, sound, broken string }{
 	{"the journal is written before the paste", "exchange.go", "Write{j, x.Journal.Parcel == nil})\n\tx.paste()", ")\n\tx.paste()\n\tx.do(Write{j, x.Journal.Parcel == nil})"},
 	{"a buffer that is gone was pasted", "observation.go", "p == nil || slices.Contains(pane.Buffers, p.Text)", "p == nil || slices.Contains(pane.Buffers, p.Enter)"},
-	{"no paste into a draft", "exchange.go", "if !force && (x.Pane.drafted()", "if false && (x.Pane.drafted()"},
+	{"no paste into a draft", "exchange.go", "if !force && (x.Pane.Occupied()", "if false && (x.Pane.Occupied()"},
 	{"no paste into the shell", "exchange.go", "if x.Pane.Gone {\n\t\tx.handleExit()", "if false {\n\t\tx.handleExit()"},
 	{"an Enter only after the echo", "delivery.go", "(screen.Holds(p.Reading.Draft, d.Text) || screen.AtCursor(p.Screen, d.Text))", "true"},
 	{"a swallowed Enter is pressed again", "delivery.go", "case n.count == maxNudges:", "case true:"},

@@ -114,8 +114,16 @@ func (p Pane) BeforeCursor() string {
 	return string([]rune(p.Screen.Lines[p.Screen.CursorY] + strings.Repeat(" ", p.Screen.CursorX))[:p.Screen.CursorX])
 }
 
-// drafted reports whether a readable program's input box holds something.
-func (p Pane) drafted() bool { return strings.TrimSpace(p.Reading.Draft) != "" }
+// Drafted reports whether a readable program's input box holds something.
+func (p Pane) Drafted() bool { return strings.TrimSpace(p.Reading.Draft) != "" }
+
+// Occupied reports whether that is a draft to be spared. What a probe has typed is not: the next sender clears it.
+func (p Pane) Occupied() bool { return p.Drafted() && !p.probed() }
+
+// probed reports whether the input box holds only what a probe has typed.
+func (p Pane) probed() bool {
+	return strings.Contains(p.Reading.Draft, probeKey) && strings.Trim(p.Reading.Draft, probeKey+" \n") == ""
+}
 
 // Asked is what has become of a question.
 type Asked struct {

@@ -80,7 +80,7 @@ func (s postStep) recorded() bool {
 }
 
 func (s postStep) deliver() {
-	doing, drafted := s.doing(), s.Pane.drafted() && !s.probing() || s.looksTyped()
+	doing, drafted := s.doing(), s.Pane.Occupied() || s.looksTyped()
 	rested := s.lasted(restedTimer, doing == programs.Idle && !drafted, s.Timings.Rest)
 	joins := doing == programs.Active && s.Steer && s.Traits.Steers
 	why := s.delivery.Obstacle(s.Pane)

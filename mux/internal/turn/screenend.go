@@ -69,7 +69,7 @@ func (x *exchangeStep) endOfReadable() bool {
 	case x.lasted(returnedTimer, idle && x.arrived() && x.echoed(), x.Timings.Notice):
 		x.returned = true // Esc before the first word puts the prompt back
 		x.beginStopping(stopping{outcome: interrupted, clear: true})
-	case x.lasted(editedTimer, unbegun && x.Pane.drafted(), x.Timings.Edited):
+	case x.lasted(editedTimer, unbegun && x.Pane.Drafted(), x.Timings.Edited):
 		x.returned = true // and a person has made it their own
 		x.end(interrupted)
 	case x.lasted(unendedTimer, unended, x.Timings.Unended):

@@ -69,7 +69,7 @@ func (m Send) Step(o Observation, now time.Time) (Send, []Action) {
 		if s.lasted(doubtTimer, true, s.Timings.Echo) {
 			end("", m.Name+" does not read its input yet, so nothing was sent")
 		}
-	case o.Journal.Parcel == nil && !m.Force && (s.delivery.Obstacle(s.Pane) != "" || s.Pane.drafted()): // it has come during the probe
+	case o.Journal.Parcel == nil && !m.Force && (s.delivery.Obstacle(s.Pane) != "" || s.Pane.Drafted()): // it has come during the probe
 		end("", "pane "+m.Name+" changed just before the paste, so nothing was sent")
 	case o.Journal.Parcel == nil:
 		j, stage := s.pack("rkflow-send-"+o.Nonce, m.Text, !m.KeepLines)

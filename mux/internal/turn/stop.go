@@ -26,7 +26,7 @@ func (x *exchangeStep) interrupt(out Outcome) {
 	phase := x.Journal.Parcel.phase(x.Pane)
 	stop := stopping{outcome: out, takeBack: phase != Gated}
 	// A paste that has yet to show, or shows on a screen that is not read, would go with the next prompt.
-	stop.clear = phase == Pasted && !x.arrived() && !x.Pane.drafted() && x.Pane.Reading.Dialog == nil
+	stop.clear = phase == Pasted && !x.arrived() && !x.Pane.Drafted() && x.Pane.Reading.Dialog == nil
 	// The keys mean something else to an idle program. One that reports only its replies says idle all through a turn.
 	if phase == Entered && (x.doing() != programs.Idle || x.Agent.Hooked && !x.Agent.Prompts && !x.Readable) {
 		stop.keys, stop.until = x.Traits.Interrupt, x.now.Add(x.Timings.Interrupt)
@@ -63,14 +63,14 @@ func (x *exchangeStep) goOnStopping() {
 		return
 	case (x.doing() == programs.Active || stop.clears == 0 && x.mayReturn()) && x.now.Before(stop.until) && stop.until.Sub(x.now) <= x.Timings.Interrupt:
 		return
-	case stop.clears > 0 && x.Pane.drafted() && x.Pane.Reading.Draft == stop.draft && x.age(stop.pressed) < x.Timings.Nudge: // it may not have read that yet
+	case stop.clears > 0 && x.Pane.Drafted() && x.Pane.Reading.Draft == stop.draft && x.age(stop.pressed) < x.Timings.Nudge: // it may not have read that yet
 		return
-	case stop.clears == 0 && (stop.clear || stop.takeBack && x.unsent()), stop.clears > 0 && stop.clears < maxClears && x.Pane.drafted():
+	case stop.clears == 0 && (stop.clear || stop.takeBack && x.unsent()), stop.clears > 0 && stop.clears < maxClears && x.Pane.Drafted():
 		x.returned = x.returned || stop.takeBack
 		stop.clears, stop.draft = stop.clears+1, x.Pane.Reading.Draft
 		press(clearLine + clearLine)
 		return
-	case stop.clears == maxClears && x.Pane.drafted(): // Ctrl-C takes all, and is safe while the box holds something
+	case stop.clears == maxClears && x.Pane.Drafted(): // Ctrl-C takes all, and is safe while the box holds something
 		stop.clears++
 		press("\x03")
 		return
@@ -81,5 +81,5 @@ func (x *exchangeStep) goOnStopping() {
 // mayReturn reports whether an interrupted program has yet to show either that its turn has ended, or that
 // it has put the prompt back in the input box. Its status says idle before its screen does.
 func (x *exchangeStep) mayReturn() bool {
-	return x.Readable && !x.Pane.drafted() && x.Pane.Reading.Ending == nil && x.latest().final == nil
+	return x.Readable && !x.Pane.Drafted() && x.Pane.Reading.Ending == nil && x.latest().final == nil
 }
