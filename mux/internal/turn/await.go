@@ -132,7 +132,7 @@ func (a Await) Step(o Observation, now time.Time) (Await, []Action) {
 	next := a
 	x, out := next.start(o, now), o.Journal.Outcome
 	x.hurryAtNews()
-	x.Patient = !slices.Contains(a.Until, programs.Idle)
+	x.awaitsIdle = slices.Contains(a.Until, programs.Idle)
 	if a.Turn && out == nil && !o.Agent.Ended || x.stop != nil {
 		x.Over = false // an await's timeout does not stop the turn
 		x.advance()
@@ -141,7 +141,7 @@ func (a Await) Step(o Observation, now time.Time) (Await, []Action) {
 	case x.Phase == Ended && out == nil || x.Phase == Stopping:
 		x.acted = now
 	case x.Checking && out == nil:
-	case a.Turn && out != nil && out.Ending != Died && slices.Contains(a.Until, programs.Idle):
+	case a.Turn && out != nil && out.Ending != Died && x.awaitsIdle:
 		x.do(Report{Word: "idle", Reply: next.reply(x), TurnEnded: true})
 	case x.looked():
 		if word := next.check(x); word == "idle" {

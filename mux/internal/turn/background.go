@@ -40,10 +40,11 @@ func (x *exchangeStep) awaitWake() {
 		next.Count += x.Journal.Check.Count
 	}
 	patience := x.Timings.Wake << min(next.Count-1, 10)
+	wanted := x.Goal == Converse || x.awaitsIdle // a check costs the agent a turn, so it goes only if something waits for the reply
 	switch x.Phase = Paused; {
 	case x.now.Before(stop.Until) && x.Goal != Watch:
 		x.do(Explain{Why: fmt.Sprintf("%s has set itself a wake-up for %s", x.Name, stop.Until.Format(time.TimeOnly))})
-	case x.Patient || x.age(stop.Time) < patience || x.now.Sub(stop.Until) < patience || x.doing() != programs.Idle:
+	case !wanted || x.age(stop.Time) < patience || x.now.Sub(stop.Until) < patience || x.doing() != programs.Idle:
 		x.wait(x.Name+" has work under way in the background", false)
 	default:
 		x.deliver(&next)

@@ -33,7 +33,6 @@ type Prompt struct {
 	Follows    bool   // it continues the step's first prompt, as a re-ask or a go-on does
 	AfterEmpty bool   // an earlier exchange of the turn has ended with no words
 	Force      bool   // it goes although the agent is busy
-	Patient    bool   // it is never asked about background work, as nothing waits for its reply
 	Knows      string // the Agent.Memory without which it makes no sense
 }
 
@@ -70,7 +69,8 @@ func NewExchange(t Target, p Prompt) Exchange {
 type exchangeStep struct {
 	*step
 	*exchange
-	doubted bool // in this step
+	doubted    bool // in this step
+	awaitsIdle bool // the step is that of an Await which ends with the turn
 }
 
 func (e *Exchange) start(o Observation, now time.Time) *exchangeStep {
