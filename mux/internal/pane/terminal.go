@@ -17,7 +17,7 @@ import (
 )
 
 // Readable reports whether rkflow can read a program's input box. Any other program is known only by what it reports.
-func Readable(p programs.Program) bool { return p.Name() != "custom" }
+func Readable(p programs.Program) bool { return !p.Traits().Unreadable }
 
 // Target describes a program to the machines.
 func Target(name string, p programs.Program) turn.Target {

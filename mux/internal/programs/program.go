@@ -65,6 +65,7 @@ type Traits struct {
 
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
 	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
+	Unreadable   bool // neither its input box nor its files can be read, so it is known only by what it reports
 }
 
 // Launch is how a flow wants an agent started.

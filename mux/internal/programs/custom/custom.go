@@ -23,7 +23,9 @@ type Program struct {
 
 func (Program) Name() string { return "custom" }
 
-func (Program) Traits() programs.Traits { return programs.Traits{Interrupt: []string{"\x03"}} }
+func (Program) Traits() programs.Traits {
+	return programs.Traits{Interrupt: []string{"\x03"}, Unreadable: true}
+}
 
 func (Program) Launch(l programs.Launch) (programs.Command, error) {
 	if len(l.Command) == 0 {
