@@ -1,90 +1,14 @@
 package turn
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/screen"
 )
-
-// Sight is what a step that only looks can learn of a run's agent.
-type Sight struct {
-	Doing    programs.State // by its own word
-	State    programs.State // for a flow: a dialog is waiting, and the patterns have a say
-	Started  bool
-	Question string // names what it asks now, or is ""
-	Moment   string // differs between any two things that it waits for
-	Request  approve.Request
-	Deciding bool // its dialog may be one that its hook is about to answer
-	Settled  bool // it has been looked at for as long as a dialog needs before it takes keys
-}
-
-// See gives what an observation with a pane shows.
-func (e Exchange) See(o Observation, now time.Time) (Exchange, Sight) {
-	x := e.start(o, now)
-	sight := Sight{
-		Doing: x.doing(), State: x.state(), Started: x.started(), Question: x.asked(), Moment: x.moment(), Deciding: x.deciding(),
-		Settled: x.lasted(steadyTimer, true, x.Timings.DialogSettle),
-	}
-	if d := x.Pane.Reading.Dialog; d != nil {
-		sight.Request, _ = x.requested(*d, x.Agent.Dialog.Done)
-	}
-	return e, sight
-}
-
-func (x *exchangeStep) started() bool { return x.doing() != programs.Unknown || x.unready() == "" }
-
-func (x *exchangeStep) state() programs.State {
-	switch doing := x.doing(); {
-	case x.Pane.Reading.Dialog != nil:
-		return programs.Waiting
-	case doing == programs.Waiting && (x.Readable || x.Agent.Answered == x.moment()):
-		return programs.Active // nothing reports that an answer was taken
-	case doing != programs.Unknown || x.Readable:
-		return doing
-	case x.showsBusy():
-		return programs.Active
-	case x.Ready != "" && x.showsReady(), x.Agent.Shell && x.Pane.AtShell:
-		return programs.Idle
-	case x.Agent.Shell:
-		return programs.Active
-	}
-	return programs.Unknown
-}
-
-func (x *exchangeStep) moment() string {
-	if x.Pane.Option != "" {
-		return Digest(fmt.Sprint(x.Pane.Writes), x.Pane.Option)
-	}
-	return Digest(screen.Words(x.Pane.Screen.Lines), fmt.Sprint(x.Pane.Screen.CursorY))
-}
-
-func (x *exchangeStep) asked() string {
-	if d := x.Pane.Reading.Dialog; d != nil {
-		request, seq := x.requested(*d, x.Agent.Dialog.Done)
-		return fingerprint(*d, request, seq)
-	}
-	found := screen.Classify(x.lastRows())
-	if state := x.state(); state != programs.Waiting && (found.Reason != "" || state == programs.Active) {
-		return ""
-	}
-	return Digest(found.Snippet, x.Pane.BeforeCursor(), fmt.Sprint(x.Pane.Writes))
-}
-
-func (x *exchangeStep) deciding() bool {
-	d := x.Pane.Reading.Dialog
-	untold := d != nil && d.Kind == screen.Permission && x.Agent.Hooked && x.Readable
-	if untold {
-		_, seq := x.requested(*d, x.Agent.Dialog.Done)
-		untold = seq == 0
-	}
-	return !x.lasted(untoldDialogTimer, untold, x.Timings.DialogHook) && untold
-}
 
 // Await is the machine for a flow's wait on one agent. The first of its conditions to hold ends it.
 type Await struct {
@@ -227,44 +151,4 @@ func (a *Await) reply(x *exchangeStep) string {
 		return x.Hooks[n-1].Text
 	}
 	return ""
-}
-
-// Follow tracks one pane's state option from look to look for mux await, the values in between included.
-type Follow struct {
-	Last    Pane
-	Active  bool // it has been active
-	Written bool // its state has been written
-}
-
-// Advance takes a later look, and gives the first state since the last one that is among until.
-// The state that the agent is in now comes last.
-func (f *Follow) Advance(p Pane, now programs.State, until []programs.State, afterActive bool) programs.State {
-	var passed []programs.State
-	written := p.since(f.Last.Writes)
-	f.Written, f.Last = f.Written || written != "" || p.Option != f.Last.Option, p
-	if p.Told != programs.Unknown && written != "" && (p.Told != programs.Active || now != programs.Idle) { // the last is weighed in now
-		written = strings.TrimSuffix(written, string(p.Told[:1]))
-	}
-	for _, letter := range written {
-		passed = append(passed, map[rune]programs.State{'i': programs.Idle, 'a': programs.Active, 'w': programs.Waiting}[letter])
-	}
-	for _, s := range append(passed, now) {
-		if f.Active = f.Active || s == programs.Active; slices.Contains(until, s) && (f.Active || !afterActive) {
-			return s
-		}
-	}
-	return programs.Unknown
-}
-
-// AwaitedState is StateOf for a wait on the end of a turn outside any run. Nobody can ask an agent
-// there whether it waits for its background work, so that has a while to wake it before it counts as idle.
-func AwaitedState(t Target, o Observation, now time.Time) programs.State {
-	state, patience := StateOf(t, o, now), t.Timings.Wake
-	if n := len(o.Files.Recorded); n > 0 && o.Files.Recorded[n-1].Kind == programs.Prompt { // Esc has taken it back, or its status lags
-		patience = t.Timings.Unrecorded
-	}
-	if state == programs.Idle && o.Pane.Told == programs.Active && o.Pane.Reading.Ending == nil && now.Sub(o.Pane.ToldAt).Abs() < patience {
-		return programs.Active
-	}
-	return state
 }
