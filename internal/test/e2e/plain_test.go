@@ -97,22 +97,23 @@ func TestMuxSendGivesALineReaderOnePrompt(t *testing.T) {
 }
 
 func TestMuxSendGivesAShellEachLine(t *testing.T) {
-	r := newRig(t)
-	pane := r.NewPane("s", "PS1=ready> ", "sh")
-	pane.WaitFor("ready>")
-	r.Run("mux", "send", "-L", "s", pane.ID, "echo first >>got\necho second >>got").Want(0)
-	r.Wait("the commands", func() bool { return r.Exists("got") && strings.Contains(r.Read("got"), "second") })
-	equal(t, "what they wrote", r.Read("got"), "first\nsecond\n")
-}
-
-func TestMuxSendGivesABusyShellEachLine(t *testing.T) {
-	r := newRig(t)
-	pane := r.NewPane("s", "PS1=ready> ", "sh")
-	pane.WaitFor("ready>")
-	r.Run("mux", "send", "-L", "s", pane.ID, `sh -c 'touch busy; until [ -e go ]; do sleep 0.1; done'`).Want(0)
-	r.Wait("the command", func() bool { return r.Exists("busy") })
-	r.Run("mux", "send", "-L", "s", pane.ID, "echo first >>got\necho second >>got").Want(0)
-	r.Write("go", "")
-	r.Wait("the commands", func() bool { return r.Exists("got") && strings.Contains(r.Read("got"), "second") })
-	equal(t, "what they wrote", r.Read("got"), "first\nsecond\n")
+	t.Parallel()
+	for name, running := range map[string]string{
+		"at its prompt": "",
+		"busy":          `sh -c 'touch busy; until [ -e go ]; do sleep 0.1; done'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			pane := r.NewPane("s", "PS1=ready> ", "sh")
+			pane.WaitFor("ready>")
+			if running != "" {
+				r.Run("mux", "send", "-L", "s", pane.ID, running).Want(0)
+				r.Wait("the command", func() bool { return r.Exists("busy") })
+			}
+			r.Run("mux", "send", "-L", "s", pane.ID, "echo first >>got\necho second >>got").Want(0)
+			r.Write("go", "")
+			r.Wait("the commands", func() bool { return r.Exists("got") && strings.Contains(r.Read("got"), "second") })
+			equal(t, "what they wrote", r.Read("got"), "first\nsecond\n")
+		})
+	}
 }
