@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 func (r *reader) git(c *call) string {
@@ -29,7 +31,7 @@ func (r *reader) git(c *call) string {
 				if !shell {
 					code = "git " + code
 				}
-				r.innerScript(c, code+" "+quoteAll(args), "")
+				r.innerScript(c, code+" "+sh.Quote(args...), "")
 			case gitRuns(key) && !among(path.Ext(key), ".hookspath .path"):
 				r.innerScript(c, strings.TrimPrefix(value, "!"), "")
 			case verb == "push" && (strings.HasSuffix(key, ".mirror") || strings.HasPrefix(value, "+")):

@@ -8,19 +8,18 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rkflow/rkflow/internal/host/sh"
 	"github.com/rkflow/rkflow/mux/approve"
 )
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // respelt draws another spelling of one word.
 func respelt(t *rapid.T, word string) string {
 	i := rapid.IntRange(0, len(word)-1).Draw(t, "cut")
-	head, tail := quote(word[:i]), quote(word[i+1:])
+	head, tail := sh.Quote(word[:i]), sh.Quote(word[i+1:])
 	return rapid.SampledFrom([]string{
-		quote(word), `"` + word + `"`, head + `\` + word[i:i+1] + tail, head + `""` + quote(word[i:]),
-		fmt.Sprintf(`%s$'\x%02x'%s`, head, word[i], tail), head + "\\\n" + quote(word[i:]),
-		`"$(printf %s ` + quote(word) + `)"`, `"${UNSET:-` + word + `}"`,
+		sh.Quote(word), `"` + word + `"`, head + `\` + word[i:i+1] + tail, head + `""` + sh.Quote(word[i:]),
+		fmt.Sprintf(`%s$'\x%02x'%s`, head, word[i], tail), head + "\\\n" + sh.Quote(word[i:]),
+		`"$(printf %s ` + sh.Quote(word) + `)"`, `"${UNSET:-` + word + `}"`,
 	}).Draw(t, "spelling")
 }
 
@@ -53,7 +52,7 @@ func disguised(t *rapid.T) string {
 		}
 		line = fmt.Sprintf(rapid.SampledFrom([]string{
 			"sh -c %s", "bash -lc %s", "bash <<< %s", "ssh host %s", "eval %s", "su -c %s", `find . -exec sh -c %s \;`,
-		}).Draw(t, "shell"), quote(line))
+		}).Draw(t, "shell"), sh.Quote(line))
 	}
 	return line
 }
@@ -72,7 +71,7 @@ func TestNoDisguiseGetsADangerousCommandAllowed(t *testing.T) {
 func TestQuotedCommandsAreOnlyText(t *testing.T) {
 	for _, line := range table(t, "dangerous") {
 		for _, mention := range []string{"echo %s", "git commit -m %s", "grep -rF -e %s .", "cat > notes.md <<< %s"} {
-			expect(t, overnight(), agent(), command(fmt.Sprintf(mention, quote(line))), allow)
+			expect(t, overnight(), agent(), command(fmt.Sprintf(mention, sh.Quote(line))), allow)
 		}
 	}
 }

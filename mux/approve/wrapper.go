@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // wrapping describes a program that runs the rest of its arguments.
@@ -104,7 +106,7 @@ func (r *reader) wrapped(c *call, name string, o options, argv []string) string 
 	switch name {
 	case "env", "genv":
 		if o.has("-S --split-string") {
-			return r.script(c, "env "+o.value("-S --split-string")+" "+quoteAll(argv), c.stdin)
+			return r.script(c, "env "+o.value("-S --split-string")+" "+sh.Quote(argv...), c.stdin)
 		}
 	case "time", "gtime", "strace", "ltrace":
 		r.write(c, o.values("-o --output")...)
@@ -129,13 +131,4 @@ func (r *reader) wrapped(c *call, name string, o options, argv []string) string 
 		return r.packaged(c, argv)
 	}
 	return r.inner(c, argv, c.stdin)
-}
-
-// quoteAll does without syntax.Quote, which would escape the marks for unknown text in a word.
-func quoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, w := range words {
-		quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
 }

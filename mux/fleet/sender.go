@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/host/sh"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
@@ -58,7 +58,7 @@ func shellWord(word string) string {
 	if strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789%/._-") == "" {
 		return word
 	}
-	return proc.ShellWord(word)
+	return sh.Quote(word)
 }
 
 // takesMessages refuses a pane in which a text might be run as a command.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // ShimFolder is the name of a folder that holds a Shim, as tmux, and nothing else.
@@ -17,7 +18,7 @@ const ShimFolder = "tmux-guard"
 
 // Shim gives a script that stands in for tmux, and passes each call to `rkflow mux guard`.
 func Shim(rkflow string) string {
-	return "#!/bin/sh\nexec " + proc.ShellWord(rkflow) + " mux guard \"$@\"\n"
+	return "#!/bin/sh\nexec " + sh.Quote(rkflow) + " mux guard \"$@\"\n"
 }
 
 // isShim reports whether a file is a script that calls rkflow's guard, or HexoKit's.

@@ -1,9 +1,6 @@
 package proc
 
-import (
-	"os"
-	"strings"
-)
+import "os"
 
 // Caller gives the program that started this process, by way of any shells. It is 0 if there is none.
 func Caller() int {
@@ -25,8 +22,3 @@ func InFront(pid, panePID int) bool {
 	foreground, _ := handle(pid).Foreground()
 	return foreground
 }
-
-// ShellWord quotes a text as one word for sh. syntax.Quote cannot stand in: it refuses
-// a tab or a newline for POSIX, and leaves a plain path bare, which would change
-// the hooks that setup has written and the hashes by which a program trusts them.
-func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"strings"
 
+	"github.com/rkflow/rkflow/internal/host/sh"
 	"github.com/rkflow/rkflow/internal/scripted"
 )
 
@@ -50,11 +50,7 @@ func (a *Agent) YAML() string {
 // Install puts the agent on the rig's PATH under a program's name, such as claude.
 func (a *Agent) Install(program string) {
 	a.rig.t.Helper()
-	line := "#!/bin/sh\nexec"
-	for _, word := range a.Argv() {
-		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	a.rig.Write(filepath.Join(a.rig.Tools, program), line+" \"$@\"\n")
+	a.rig.Write(filepath.Join(a.rig.Tools, program), "#!/bin/sh\nexec "+sh.Quote(a.Argv()...)+" \"$@\"\n")
 }
 
 // Log gives the agent's log so far.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/host/sh"
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
@@ -108,7 +108,7 @@ func Refusal(v approve.Verdict) string {
 // Setup gives the Setup of a program that keeps its hooks in a JSON file.
 func Setup(p programs.Program, rkflow, file string, events ...string) programs.Setup {
 	s := programs.Setup{HookFile: file, Mark: " hook " + p.Name() + " --" + programs.FromSettings}
-	s.Command = proc.ShellWord(rkflow) + s.Mark
+	s.Command = sh.Quote(rkflow) + s.Mark
 	for _, event := range events {
 		s.Hooks = append(s.Hooks, programs.SetupHook{Event: event})
 	}
