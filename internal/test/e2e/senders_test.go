@@ -51,3 +51,16 @@ func TestASendPressesASwallowedEnterAgain(t *testing.T) {
 	r.Run("mux", "send", "-L", "s", pane.ID, "once only", "--await").Want(0)
 	took(t, a, "once only")
 }
+
+func TestASendClearsAProbeButNoDraft(t *testing.T) {
+	r := newRig(t)
+	a, pane := listener(r.Rig, "a", scripted.Script{Report: scripted.Claude})
+	pane.Keys("¤ each")
+	pane.WaitFor("¤ each")
+	contains(t, r.Run("mux", "send", "-L", "s", pane.ID, "early").Want(1).Stderr, "holds a draft")
+	pane.Keys("C-u", "¤¤")
+	pane.WaitFor("¤¤")
+	r.Run("mux", "send", "-L", "s", pane.ID, "the prompt").Want(0)
+	a.WaitFor(scripted.Prompted, 1)
+	equal(t, "the prompts", a.Prompts(), []string{"the prompt"})
+}

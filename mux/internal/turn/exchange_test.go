@@ -108,6 +108,9 @@ func fresh(w *world, starts time.Duration) {
 	w.after(starts, func() { w.state = programs.Idle })
 }
 
+// leftProbe puts a probe in the input box, as a sender does that dies before it has cleared it.
+func leftProbe(w *world) { w.draft = probeKey }
+
 const sent = "gated Paste pasted Enter "
 
 // The scripts with a hyphen in their names are kinds of failure that users of other tools have reported.
@@ -120,8 +123,9 @@ func TestStartingAndGated(t *testing.T) {
 			fresh(w, time.Second)
 			w.target.Traits.Warmup, w.deafTo = time.Second, w.now.Add(4*time.Second)
 		}, trace: "starting Probe starting Probe starting Clear " + sent + "working ended"},
-		"a silent program's start": {kind: silent, set: func(w *world) { fresh(w, 500*time.Millisecond) }, lasts: 8 * time.Second},
-		"a start that ready tells": {kind: silent, set: func(w *world) { fresh(w, 9*time.Second); w.target.Ready = `^> $` }, why: "does not match ready"},
+		"a probe that a dead sender has left": {set: leftProbe, trace: "starting Clear " + sent + "working ended", within: 5 * time.Second},
+		"a silent program's start":            {kind: silent, set: func(w *world) { fresh(w, 500*time.Millisecond) }, lasts: 8 * time.Second},
+		"a start that ready tells":            {kind: silent, set: func(w *world) { fresh(w, 9*time.Second); w.target.Ready = `^> $` }, why: "does not match ready"},
 		"human-collision": {set: func(w *world) {
 			w.draft = theirs
 			w.after(time.Minute, func() { w.draft = "" })

@@ -85,6 +85,7 @@ func TestPost(t *testing.T) {
 		"into a flow's turn":   {steer: true, set: func(w *world) { busy(w); w.holder = "run 1" }, actions: "Paste Enter"},
 		"after another sender": {set: func(w *world) { w.holder = "mux send"; w.after(time.Minute, func() { w.holder = "" }) }, actions: "Paste Enter", why: "its pane is taken by mux send"},
 		"after a draft":        {kind: stating, set: func(w *world) { w.draft = theirs; w.after(time.Minute, func() { w.draft = "" }) }, actions: "Paste Enter", why: "its input box holds a draft"},
+		"after a probe":        {set: leftProbe, actions: "Clear Paste Enter"},
 		"after a dialog": {set: func(w *world) {
 			w.play([]move{request("ls"), say("Done.")})
 			w.after(time.Minute, func() { w.pick(0) })
@@ -122,6 +123,7 @@ func TestSend(t *testing.T) {
 		"never taken":       {set: func(w *world) { w.swallows = 99 }, actions: "Paste Enter" + strings.Repeat(" Space Enter", maxNudges), result: "error builder shows no sign"},
 		"never shown":       {set: func(w *world) { w.deafTo = w.now.Add(time.Hour) }, actions: "Paste", result: "error the text does not show"},
 		"refused":           {set: func(w *world) { w.inputOff = true }, result: "error pane builder changed"},
+		"after a probe":     {set: leftProbe, actions: "Clear Paste Enter", result: "replied"},
 		"a draft during the probe": {kind: unhooked, set: func(w *world) {
 			w.target.Traits.Warmup, w.stored.Warm, w.lag = time.Second, false, time.Second
 			w.after(500*time.Millisecond, func() { w.draft = theirs })
