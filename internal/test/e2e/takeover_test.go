@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/internal/test/testrig"
+	"github.com/rkflow/rkflow/mux/tmux"
 )
 
 // goOn is what an agent is told after a turn that was cut short.
@@ -134,4 +137,19 @@ func TestWordsAddedToAnUnsentPromptAreNotSent(t *testing.T) {
 	r.resume().Want(3)
 	contains(t, r.pending("unknown_fate").Question, "holds something else", "the prompt and half a")
 	took(t, a)
+}
+
+// No hook runs at an Esc, so the pane's state goes on saying active.
+func TestMuxKillSparesATurnOnlyUntilEsc(t *testing.T) {
+	r := newRig(t)
+	a, pane := listener(r.Rig, "a", scripted.Script{Report: scripted.Claude, Turns: []scripted.Turn{{Say: "Let me see.", Wait: r.Gate("never").Pause()}}})
+	r.NewPane("s", "cat") // keeps the server
+	pane.Keys("the prompt", "Enter")
+	pane.WaitFor("Let me see.")
+	r.Tmux("s", "set", "-p", "-t", pane.ID, tmux.StateOption, fmt.Sprint("active:", time.Now().Unix()))
+	contains(t, r.Run("mux", "kill", "-L", "s", pane.ID).Want(1).Stderr, "its agent is active")
+	pane.Keys("Escape")
+	a.WaitFor(scripted.Ended, 1)
+	pane.WaitFor("Interrupted")
+	equal(t, "the report", r.Run("mux", "kill", "-L", "s", pane.ID).Want(0).Stdout, "killed "+pane.ID+"\n")
 }
