@@ -45,10 +45,45 @@ cases: # the items are correctness, design and security
     script: {"reviews[1].review": *minor}
     expect: {status: failed, outputs: {verdict: changes}}
 
-  - name: a reviewer that fails gives no verdict
+  - name: the same finding from three reviewers is one
     script:
+      review: {data: {findings: [{severity: major, file: db.go, line: 7, problem: SQL injection., fix: Bind the name.}]}}
+    expect:
+      error: asks for changes
+      outputs:
+        report: |
+          # Review: changes
+
+          - **major** `db.go:7` (correctness, design, security): SQL injection.
+            Fix: Bind the name.
+
+  - name: a reviewer that fails gives no verdict, and the others' findings are kept
+    inputs: {sarif: out.sarif}
+    script:
+      reviews[1].review: *minor
       reviews[2].review: {error: overloaded}
-    expect: {error: [security, overloaded], outputs: {verdict: none}}
+    expect:
+      error: [security, overloaded]
+      path: [panel_sarif]
+      outputs:
+        verdict: none
+        findings: [{severity: minor, file: db.go, line: 3, problem: No test., fix: Add one., reviewer: design}]
+      outputs_contain: {report: ["# Review: none", No test., security, overloaded]}
+
+  - name: an example of a clean result is not taken for the answer
+    script:
+      reviews[2].review:
+        - data: &injection {findings: [{severity: critical, file: db.go, line: 7, problem: SQL injection., fix: Bind the name.}]}
+          reply: 'A clean result would be {"findings": []}.'
+        - {expect: 2 different answers, data: *injection}
+    expect: {error: asks for changes, outputs: {verdict: changes}}
+
+  - name: another branch is read through git
+    inputs: {head: topic}
+    script:
+      panel_head: {expect: topic, commit: tip1}
+      review: {expect: [git diff base1 tip1, "git show tip1:path"], data: {findings: []}}
+    expect: {never: [to], outputs: {verdict: approve}}
 
   - name: an empty change is not approved
     script: {stat: ""}

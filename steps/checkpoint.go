@@ -16,7 +16,8 @@ type checkpointOptions struct {
 	Edits     string `flow:"edits,enum=ask|include|leave|list,atmost=what" doc:"What becomes of a person's edits; list only names them, for a later include or leave; default ask"`
 	All       bool   `flow:"all,atmost=what" doc:"Take all the files, whoever has changed them"`
 	Of        string `flow:"of,atmost=what" doc:"Take this commit or branch, and not the files"`
-	MergeBase bool   `flow:"merge_base" doc:"With of, take the last commit that it shares with HEAD"`
+	MergeBase bool   `flow:"merge_base" doc:"With of, take the last commit that it shares with head"`
+	Head      string `flow:"head" doc:"With merge_base, the other commit or branch; default HEAD"`
 }
 
 type checkpointResult struct {
@@ -47,7 +48,7 @@ func (w *World) take(ctx context.Context, space *workspace.Workspace, dir string
 	switch scope := w.workspaces().Scope; {
 	case o.Of != "":
 		if taken.Commit, err = space.Resolve(ctx, o.Of); err == nil && o.MergeBase {
-			taken.Commit, err = space.MergeBase(ctx, taken.Commit)
+			taken.Commit, err = space.MergeBase(ctx, taken.Commit, cmp.Or(o.Head, "HEAD"))
 		}
 		taken.Head = "HEAD"
 		return taken, err

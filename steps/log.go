@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/rkflow/rkflow/state"
@@ -10,12 +11,15 @@ import (
 
 type logOptions struct {
 	Text    string `flow:"log,required" doc:"The text"`
-	Summary bool   `flow:"summary" doc:"Also show it in the run's summary, its status and the head of its report"`
+	Summary bool   `flow:"summary" doc:"Also show it in the run's summary, its status and the head of its report. Blank lines are left out"`
 }
 
 func (w *World) log() engine.Step {
 	return engine.Define("log", "Writes a line to the run's log and progress.",
 		func(ctx context.Context, c *engine.Call, o logOptions) (nothing, error) {
+			if o.Summary { // its lines are often expressions that may be empty
+				o.Text = strings.Join(slices.DeleteFunc(strings.Split(o.Text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" }), "\n")
+			}
 			return w.say(ctx, c, state.Said, o.Text, o.Summary)
 		})
 }
@@ -31,7 +35,7 @@ func (w *World) say(ctx context.Context, c *engine.Call, kind state.EntryKind, t
 				if summary {
 					state.PutNote(tx, c.Path(), text)
 				}
-				if !summary || strings.TrimSpace(text) != "" {
+				if !summary || text != "" {
 					state.Log(tx, state.Entry{Kind: kind, Step: c.Path(), Text: text})
 				}
 			}

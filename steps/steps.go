@@ -55,7 +55,7 @@ func All(w *World) []engine.Step {
 	return []engine.Step{
 		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(), w.compact(),
 		w.run(), w.checkpoint(), w.commit(), w.restore(), w.baseline(), w.evidence(), ledger(), w.progress(),
-		w.human(), w.log(), w.notify(), w.sleep(), fail(),
+		w.findings(), w.sarif(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
 

@@ -162,6 +162,8 @@ func (in *inference) member(n *ast.MemberNode) *valueType {
 		return field
 	}
 	switch {
+	case t.elem != nil:
+		return t.elem
 	case t.noun == "step" && in.hidden[name]:
 		return in.errorf(property, "the step %q is inside an each; from here, read it in that each's results", name)
 	case t.noun == "variable" && in.declaring[name]:
@@ -298,7 +300,9 @@ func (in *inference) builtin(n *ast.BuiltinNode) *valueType {
 		return listOf(first.element())
 	case "map":
 		return listOf(last)
-	case "concat", "flatten", "values", "toPairs":
+	case "flatten":
+		return listOf(first.flatElement())
+	case "concat", "values", "toPairs":
 		return listOf(anyType())
 	case "first", "last", "find", "findLast":
 		return first.element()

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,11 +27,24 @@ type Loader struct {
 // Load reads, parses and checks a flow with all that it uses. If file itself
 // cannot be read the error is Read's; any other is a [Problems].
 func Load(file string, env Loader) (*Flow, error) {
-	data, err := env.Read(file)
+	return (&loading{Loader: env}).loadAll(file)
+}
+
+// Warnings holds each use of a step's data against that step's schema, in a flow that
+// [Load] accepts. They are not errors, since a reply may have more than its schema names.
+func Warnings(file string, env Loader) Problems {
+	// Types also give a result its zero values, so this is a flow of its own, which never runs.
+	_, err := (&loading{Loader: env, typedData: true}).loadAll(file)
+	problems, _ := errors.AsType[Problems](err)
+	return problems
+}
+
+func (l *loading) loadAll(file string) (*Flow, error) {
+	data, err := l.Read(file)
 	if err != nil {
 		return nil, err
 	}
-	l := &loading{Loader: env, specs: allSpecs(env.Specs), flows: map[string]*Flow{}}
+	l.specs, l.flows = allSpecs(l.Specs), map[string]*Flow{}
 	flow := l.load(file, data)
 	var problems Problems
 	for _, s := range l.sources {
@@ -49,6 +63,8 @@ type loading struct {
 	sources []*source
 	flows   map[string]*Flow // by path; nil for one that could not be parsed
 	chain   []string         // the files whose calls lead here
+
+	typedData bool // a step's data has the type of its schema
 }
 
 func (l *loading) newSource(file string) *source {

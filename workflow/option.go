@@ -119,7 +119,7 @@ func (c *checker) checkType(f field, n *yaml.Node, t *valueType) {
 	case mapShape, labelsShape:
 		ok = t.is(mapKind, objectKind)
 	case schemaShape:
-		ok = t.is(mapKind, textKind)
+		ok = t.is(mapKind, textKind) || t.fromSchema && t.kind == objectKind
 	default:
 	}
 	if !ok {

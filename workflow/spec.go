@@ -26,7 +26,7 @@ import "regexp"
 //
 // Result is the zero value of a struct whose fields are tagged
 // `json:"name" doc:"one line"`, and optionally `enum:"a|b"`. Every result also
-// gets ran, ok and error.
+// gets ran, ok and error. [Warnings] takes a [JSONSchema] option to describe the field named data.
 type Spec struct {
 	Verb, Doc       string
 	Options, Result any

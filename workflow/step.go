@@ -66,6 +66,9 @@ func (c *checker) readStep(n *yaml.Node, at *place, unnamed map[string]int) *Ste
 	if spec.options != nil {
 		s.options = c.options(sec, at)
 		s.limitWords()
+		if c.typedData {
+			s.typeData()
+		}
 	} else {
 		c.readControl(s, sec, at)
 	}

@@ -219,7 +219,7 @@ func (c *checker) condition(n *yaml.Node, key string, at *place) *Expr {
 		case t.is(boolKind):
 		case t.kind == textKind:
 			c.errorf(n, `%s must be true or false, but this is text; compare it, as in … != ""`, key)
-		case t.fields["ok"] != nil:
+		case t.fields["ok"] != nil && !t.fromSchema:
 			c.errorf(n, "%s must be true or false, but this is a step's result; add .ok", key)
 		default:
 			c.errorf(n, "%s must be true or false, but this is %s", key, t)

@@ -9,9 +9,9 @@ import (
 // valueType is what the checker knows about a value.
 type valueType struct {
 	kind kind
-	elem *valueType // of a list or a map
+	elem *valueType // of a list or a map; of an object, the type of any field that it does not name
 
-	// An object has exactly these fields, and those of outer.
+	// An object has these fields, and those of outer.
 	names  []string
 	fields map[string]*valueType
 	outer  *valueType
@@ -21,6 +21,8 @@ type valueType struct {
 	words    []string
 	nullable bool // its zero value is nil
 	doc      string
+
+	fromSchema bool // a step's schema describes it
 }
 
 type kind int
@@ -84,6 +86,18 @@ func (t *valueType) element() *valueType {
 		return anyType()
 	}
 	return t.elem
+}
+
+// flatElement is the type of a list's elements once it is flattened. It is known
+// only for data with a schema, where a wrong use is a warning and refuses no flow.
+func (t *valueType) flatElement() *valueType {
+	for t.kind == listKind {
+		t = t.elem
+	}
+	if !t.fromSchema {
+		return anyType()
+	}
+	return t
 }
 
 // join returns a type that covers a and b. It returns a itself if a does.

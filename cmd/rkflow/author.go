@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -24,6 +25,7 @@ func checkCommand() *cli.Command {
 		ArgsUsage: "FLOW…",
 		Description: `Prints each error of the flows, and of the files that they use, as
 file:line:column: message. It exits 2 if there is one. Test files are passed over.
+A use of a step's data that does not fit its schema is a warning, on standard error.
 
   rkflow check nightly
   rkflow check .rkflow/*.yaml --json`,
@@ -36,10 +38,15 @@ func checkFlows(c call) error {
 	if len(targets) == 0 {
 		return failure{usagef("%s is a test file, not a flow", c.arg(0)), "`rkflow test` checks and runs it", ""}
 	}
-	valid, problems := runner.Check(targets)
+	valid, problems, warnings := runner.Check(targets)
+	for _, w := range warnings {
+		w.Message = "warning: " + w.Message
+		fmt.Fprintln(os.Stderr, text.Safe(w.Error()))
+	}
 	result := struct {
-		Valid []string `json:"valid"`
-	}{append([]string{}, valid...)}
+		Valid    []string          `json:"valid"`
+		Warnings workflow.Problems `json:"warnings,omitempty"`
+	}{append([]string{}, valid...), warnings}
 	if problems == nil {
 		return c.emit(result, func(w io.Writer) {
 			for _, file := range valid {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rkflow/rkflow/internal/findings"
 	"github.com/rkflow/rkflow/internal/text"
 )
 
@@ -105,7 +106,7 @@ func (l *Ledger) raise(f Finding, round int) {
 	f.ID, f.State, f.Round, f.Seen = fmt.Sprint("F", len(*l)+1), Open, round, round
 	f.Problem = text.Excerpt(f.Problem, 4000, "")
 	for i, old := range *l {
-		if old.By == f.By && old.Seen != round && old.file() == f.file() && alike(old.Problem, f.Problem) {
+		if old.Seen != round && old.repeatedBy(f) {
 			f.ID, f.Round, f.Answer = old.ID, old.Round, old.Answer
 			(*l)[i] = f
 			return
@@ -114,7 +115,15 @@ func (l *Ledger) raise(f Finding, round int) {
 	*l = append(*l, f)
 }
 
-func alike(a, b string) bool { return strings.EqualFold(text.Line(a, 1000), text.Line(b, 1000)) }
+// repeatedBy reports whether a new finding is this one again. A reviewer rewords what it repeats.
+// Only the same words can change a severity, so that a lesser finding never replaces one that blocks.
+func (f Finding) repeatedBy(again Finding) bool {
+	if f.By != again.By || f.file() != again.file() {
+		return false
+	}
+	reworded := f.By == byReviewer && f.Severity == again.Severity && findings.Alike(f.Problem, again.Problem)
+	return reworded || strings.EqualFold(text.Line(f.Problem, 1000), text.Line(again.Problem, 1000))
+}
 
 // Review records a reviewer's rulings and new findings. The verdict is "approve", "changes" or any graver word.
 //

@@ -32,7 +32,7 @@ var patterns = sync.OnceValue(func() replyPatterns {
 		label:    regexp.MustCompile(`(?i)^finding\b(?: \d+)?[\s:.]*`),
 		severity: regexp.MustCompile(`(?i)^[\[(]?(critical|major|minor|nit)(?:[\])][\s:—–-]*|\s*[:—–]\s*| - | +)`),
 		place:    regexp.MustCompile(`(?:^|[\s(\[])((?:[\w.@+-]+/)*(?:[\w.@+-]*\.[A-Za-z]\w*|Makefile|Dockerfile):\d+)(?:-\d+)?`),
-		skipped:  regexp.MustCompile(`(?i)^(?:(?:(?:my |final )*verdict\b.{0,20}|approve|changes|critical|subject:.*|(?:new |old |earlier )?(?:findings|rulings):?|-{3,})\.?)$`),
+		skipped:  regexp.MustCompile(`(?i)^(?:(?:\W*(?:my |our |the |final |overall |review )*verdict\b.{0,30}|\W*(?:approved?|(?:request |needs )?changes(?: requested| required| needed)?|critical)\W*|subject:.*|(?:new |old |earlier )?(?:findings|rulings):?|-{3,})\.?)$`),
 		question: regexp.MustCompile(`(?i)^(?:blocked|question) *:\s*(.*)`),
 		nothing:  regexp.MustCompile(`(?i)^(?:none|no|nothing|n/a|…|\.\.\.|-)?\.?$`),
 	}

@@ -44,20 +44,27 @@ func Catalog(home state.Home) (all []Described, err error) {
 
 // Check loads flows, given by path or name. It gives the files of those that are
 // valid, and the problems of the others, each once.
-func Check(targets []string) (valid []string, problems workflow.Problems) {
+func Check(targets []string) (valid []string, problems, warnings workflow.Problems) {
 	for _, target := range targets {
-		flow, _, err := Load(target)
-		if err == nil {
-			valid = append(valid, flow.File)
+		flow, sources, err := Load(target)
+		if err != nil {
+			problems = appendNew(problems, problemsOf(target, err))
 			continue
 		}
-		for _, p := range problemsOf(target, err) {
-			if !slices.Contains(problems, p) {
-				problems = append(problems, p)
-			}
+		valid = append(valid, flow.File)
+		warnings = appendNew(warnings, workflow.Warnings(sources.Root, sources.loader(func(string) {})))
+	}
+	return valid, problems, warnings
+}
+
+// appendNew leaves out the repeats that come from a file which several flows use.
+func appendNew(known, more workflow.Problems) workflow.Problems {
+	for _, p := range more {
+		if !slices.Contains(known, p) {
+			known = append(known, p)
 		}
 	}
-	return valid, problems
+	return known
 }
 
 // problemsOf gives an error of Load in one form, also when the file could not be read.

@@ -191,17 +191,24 @@ func (s Sources) Flow() (*workflow.Flow, error) {
 
 // load loads one of the stored flows, and gives the files that it is made of, in the order of their use.
 func (s Sources) load(root string) (flow *workflow.Flow, used []string, err error) {
+	flow, err = workflow.Load(root, s.loader(func(path string) {
+		if !slices.Contains(used, path) {
+			used = append(used, path)
+		}
+	}))
+	return flow, used, err
+}
+
+// loader reads the stored files, and tells onRead of each.
+func (s Sources) loader(onRead func(path string)) workflow.Loader {
 	l := loader()
 	l.Read = func(path string) ([]byte, error) {
 		if data, ok := s.Files[path]; ok {
-			if !slices.Contains(used, path) {
-				used = append(used, path)
-			}
+			onRead(path)
 			return data, nil
 		}
 		return nil, errors.New(path + " is not stored with the run")
 	}
 	l.Find = func(name string) (string, error) { return s.Names[name].Path, nil }
-	flow, err = workflow.Load(root, l)
-	return flow, used, err
+	return l
 }

@@ -139,14 +139,14 @@ func (c *Checkout) Short(ctx context.Context, commit string) (string, error) {
 	return run(ctx, c.Top, "rev-parse", "--short", commit)
 }
 
-// MergeBase gives the last commit that HEAD shares with another.
-func (c *Checkout) MergeBase(ctx context.Context, commit string) (string, error) {
+// MergeBase gives the last commit that head shares with another.
+func (c *Checkout) MergeBase(ctx context.Context, commit, head string) (string, error) {
 	if commit == c.emptyTree {
 		return commit, nil
 	}
-	base, found, err := lookUp(ctx, c.Top, "merge-base", commit, "HEAD")
+	base, found, err := lookUp(ctx, c.Top, "merge-base", "--end-of-options", commit, head)
 	if err == nil && !found {
-		err = fmt.Errorf("HEAD and %.12s have no commit in common; a shallow clone needs more history", commit)
+		err = fmt.Errorf("%s and %.12s have no commit in common; a shallow clone needs more history", head, commit)
 	}
 	return base, err
 }
