@@ -45,6 +45,7 @@ steps:
   - id: reviews
     each: keys(vars.focus)
     concurrency: 3
+    keep_going: true
     steps:
       - id: review
         ask: ${{ item }}

@@ -131,7 +131,7 @@ func cutLabel(line string) (after, before string, found bool) {
 // disowns reports whether a text introduces what follows it as something other than the writer's own decision.
 func disowns(lead string) bool {
 	syntax := verdictSyntax()
-	lead = strings.NewReplacer("e.g.", "eg", "E.g.", "eg").Replace(strings.Trim(syntax.marker.ReplaceAllString(lead, ""), emphasis))
+	lead = strings.NewReplacer("e.g.", "eg", "E.g.", "eg", "I said", "").Replace(strings.Trim(syntax.marker.ReplaceAllString(lead, ""), emphasis))
 	sentences := syntax.sentence.Split(lead, -1)
 	last := sentences[len(sentences)-1]
 	return syntax.leadIn.MatchString(last) && syntax.distance.MatchString(last)

@@ -123,7 +123,7 @@ func (e *Each) concurrent() bool { return e.Concurrency != nil && e.Concurrency.
 
 func (c *checker) readEach(s *Step, sec section, at *place, inner place) {
 	n := sec.nodes["each"]
-	e := &Each{Concurrency: c.key(sec, "concurrency", at).value, As: c.plain(sec.nodes["as"], "as")}
+	e := &Each{Concurrency: c.key(sec, "concurrency", at).value, KeepGoing: c.key(sec, "keep_going", at).value, As: c.plain(sec.nodes["as"], "as")}
 	if s.Each = e; n.Kind == yaml.SequenceNode {
 		e.Items = c.value(n, at)
 	} else {

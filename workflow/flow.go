@@ -84,7 +84,8 @@ type Each struct {
 	Items       *Value
 	As          string
 	Concurrency *Value
-	Serial      bool // its body has a set or a break, so its items never overlap
+	KeepGoing   *Value // nil: false
+	Serial      bool   // its body has a set or a break, so its items never overlap
 }
 
 // Call holds the options of a call.

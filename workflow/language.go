@@ -117,11 +117,12 @@ func controlSpecs() []*stepSpec {
 			{key: "parallel", shape: stepsShape, doc: "the steps"},
 			{key: "fail_fast", shape: boolShape, doc: "stop the others when one fails"},
 		}},
-		{verb: "each", doc: "Runs steps for each item of a list. After a failure no further item starts.", result: eachResult{}, fields: []field{
+		{verb: "each", doc: "Runs steps for each item of a list.", result: eachResult{}, fields: []field{
 			{key: "each", shape: itemsShape, doc: "the items"},
 			{key: "steps", shape: stepsShape, required: true, doc: "the steps for an item; they see item, and index from 0"},
 			{key: "as", doc: "another name for item"},
 			{key: "concurrency", shape: intShape, positive: true, doc: "how many items work at once; default 1"},
+			{key: "keep_going", shape: boolShape, doc: "start further items after one has failed, and fail at the end; a resume carries on only those that failed"},
 		}},
 		{verb: "call", doc: "Runs another flow.", result: callResult{}, fields: []field{
 			{key: "call", doc: "a flow's name, or a path relative to this file"},

@@ -46,6 +46,15 @@ func TestAFirstReviewIsSplitIntoFindings(t *testing.T) {
 	}
 }
 
+func TestAVerdictIsNoFindingHoweverItIsWritten(t *testing.T) {
+	for _, verdict := range []string{"**Final verdict:** changes", "## Verdict\n\nChanges requested", "❌ Overall verdict: needs changes."} {
+		var l Ledger
+		if l.Review("FINDING minor a.go:3: A vague name.\n\n"+verdict, "changes", 1); l.Blocked() {
+			t.Errorf("%q: %s", verdict, l.Text())
+		}
+	}
+}
+
 func TestASecondRoundSettlesTheFirstOnesFindings(t *testing.T) {
 	for _, c := range []struct{ answers, reply, verdict, want string }{
 		{"F1: fixed\nF2: fixed", "", "approve", "fixed fixed"},
@@ -58,6 +67,9 @@ func TestASecondRoundSettlesTheFirstOnesFindings(t *testing.T) {
 		{"F1: disputed", "Now it leaks.", "changes", "disputed open open"},
 		{"F1: fixed", "F1: fixed", "changes", "fixed open open"},
 		{"F1: fixed", "FINDING major a.go:4: It panics on nil.", "changes", "open open"},
+		{"F1: fixed", "FINDING major a.go:4: A nil argument makes it crash.", "changes", "open open"},
+		{"F1: fixed", "FINDING major a.go:4: The file is never closed.", "changes", "open open open"},
+		{"F1: fixed", "FINDING minor a.go:4: A nil argument makes it crash.", "changes", "open open open"},
 		{"F9: fixed", "F9: fixed\nF2: open", "changes", "open open open"},
 	} {
 		var l Ledger

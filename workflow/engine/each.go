@@ -12,7 +12,8 @@ import (
 
 func (w *walk) each(ctx context.Context, a *attempt) outcome {
 	items, concurrency, err := a.items()
-	if err != nil {
+	keepGoing, badFlag := a.step.Each.KeepGoing.Bool(a.scope, "keep_going", false)
+	if err := cmp.Or(err, badFlag); err != nil {
 		return failed(a.path, err)
 	}
 	results, outcomes := make([]any, len(items)), make([]outcome, len(items))
@@ -22,13 +23,13 @@ func (w *walk) each(ctx context.Context, a *attempt) outcome {
 				outcomes[i] = stopped(ctx)
 				break
 			}
-			results[i], outcomes[i] = w.item(ctx, a, a.task, i, item)
-			if outcomes[i].failure != nil || outcomes[i].jump == "break" {
+			results[i], outcomes[i] = w.item(ctx, a, a.task, i, item, keepGoing)
+			if outcomes[i].failure != nil && !keepGoing || outcomes[i].jump == "break" {
 				break
 			}
 		}
 	} else {
-		w.overlap(ctx, a, items, concurrency, results, outcomes)
+		w.overlap(ctx, a, items, concurrency, keepGoing, results, outcomes)
 	}
 	for i := range results {
 		if results[i] == nil {
@@ -63,8 +64,8 @@ func (a *attempt) items() (items []any, concurrency int, err error) {
 }
 
 // overlap runs items side by side, as their slots allow. After a failure the
-// items under way finish, and no other starts.
-func (w *walk) overlap(ctx context.Context, a *attempt, items []any, concurrency int, results []any, outcomes []outcome) {
+// items under way finish, and without keepGoing no other starts.
+func (w *walk) overlap(ctx context.Context, a *attempt, items []any, concurrency int, keepGoing bool, results []any, outcomes []outcome) {
 	starting, halt, done := w.halter(ctx, a)
 	defer done()
 	keys := make([]string, len(items))
@@ -83,15 +84,17 @@ func (w *walk) overlap(ctx context.Context, a *attempt, items []any, concurrency
 				outcomes[i] = stopped(starting)
 				return
 			}
-			results[i], outcomes[i] = w.item(ctx, a, tasks[i], i, items[i])
-			halt(outcomes[i])
+			results[i], outcomes[i] = w.item(ctx, a, tasks[i], i, items[i], keepGoing)
+			if !keepGoing {
+				halt(outcomes[i])
+			}
 		})
 	}
 	group.Wait()
 }
 
 // item runs the steps of one item, and returns their results.
-func (w *walk) item(ctx context.Context, a *attempt, t *task, index int, item any) (any, outcome) {
+func (w *walk) item(ctx context.Context, a *attempt, t *task, index int, item any, keepGoing bool) (any, outcome) {
 	s, path := a.step, a.indexed(index)
 	key := itemKey + path
 	if !w.store.get(key).exists() {
@@ -109,8 +112,8 @@ func (w *walk) item(ctx context.Context, a *attempt, t *task, index int, item an
 	if !f.keeps(out) {
 		out = out.andThen(w.endAgents(f, path, true))
 	}
-	// A failed item keeps its slot in the journal, so that a resume tries it again before any new one.
-	if out.failure == nil && w.store.get(key).Slot {
+	// An item whose failure halts the rest keeps its slot in the journal, so that a resume tries it again before any new one.
+	if (out.failure == nil || keepGoing) && w.store.get(key).Slot {
 		w.store.update(key, func(r *record) { r.Slot = false })
 	}
 	results := map[string]any{}

@@ -77,6 +77,9 @@ func (a *author) step(at position) string {
 			return "each: [1, 2], steps: " + a.steps(at)
 		}
 		at.beside = true
+		if a.pick("caught", "kept") == "kept" {
+			return "each: [1, 2, 3], concurrency: 2, keep_going: true, steps: " + a.steps(at)
+		}
 		return "each: [1, 2, 3], concurrency: 2, steps: [{check: false, do: " + a.steps(at) + "}]"
 	case "call":
 		name := fmt.Sprintf("%d.yaml", a.ids)

@@ -52,8 +52,17 @@ steps:
     concurrency: 2
     steps:
       - {id: sub, call: sub.yaml, with: {n: "${{ item }}"}, agents: {a: plain}, worktree: "${{ item == 1 }}"}
+  - {id: from, checkpoint: true}
+  - baseline: echo baseline >>SEEN
   - run: echo work >>SEEN; echo work >work.txt
   - {id: work, checkpoint: true}
+  - {evidence: "${{ steps.work.commit }}", since: "${{ steps.from.commit }}"}
+  - {id: found, ledger: "[]", raise: A finding}
+  - {progress: "[]", since: "${{ steps.from.commit }}"}
+  - run: echo worse >work.txt
+  - restore: ${{ steps.work.commit }}
+  - {findings: '${{ [{reviewer: "a", findings: [{severity: "minor", file: "work.txt", line: 1}]}] }}', of: "${{ steps.work.commit }}"}
+  - sarif: SEEN.sarif
   - {commit: Work, of: "${{ steps.work.commit }}"}
   - {human: Go on, choices: [yes], default: yes, timeout: 10ms}
   - {fail: on purpose, check: false, retry: 1}
@@ -167,7 +176,7 @@ func (s soak) run() {
 	equal(t, "the other's prompts", heads, []string{"item1", "item2", "item3", "judge1", "judge2"})
 	equal(t, "its stray keys", plain.Log().Texts(scripted.Stray), nil)
 	equal(t, "launches, with the one in the worktree", len(claude.Log().Of(scripted.Started))+len(plain.Log().Of(scripted.Started)), 3)
-	equal(t, "the commands", slices.Sorted(strings.FieldsSeq(s.Read(s.seen))), []string{"finally", "item1", "item2", "item3", "run1", "run2", "shell", "work"})
+	equal(t, "the commands", slices.Sorted(strings.FieldsSeq(s.Read(s.seen))), []string{"baseline", "finally", "item1", "item2", "item3", "run1", "run2", "shell", "work"})
 	s.committed("HEAD", "work.txt")
 	equal(t, "commits, and the status", s.commits("HEAD")+s.Git("status", "--short"), "2")
 	equal(t, "the post-commit hook's runs", s.Read(s.Root+"/posts"), "ran\n")
