@@ -64,7 +64,7 @@ func shapeOf(t reflect.Type) (shape, bool) {
 		return boolShape, true
 	case int:
 		return intShape, true
-	case time.Duration:
+	case time.Duration, *time.Duration:
 		return timeShape, true
 	case []string:
 		return listShape, true

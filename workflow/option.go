@@ -292,8 +292,9 @@ func fillStruct(target any, options []option, scope Scope) error {
 		}
 		values[o.key] = value
 		to := reflect.ValueOf(target).Elem().FieldByIndex(o.index)
-		if b, ok := value.(bool); ok && to.Kind() == reflect.Pointer {
-			value = &b
+		if to.Kind() == reflect.Pointer && to.Type().Elem() == reflect.TypeOf(value) { // it tells zero from unset
+			to.Set(reflect.New(to.Type().Elem()))
+			to = to.Elem()
 		}
 		to.Set(reflect.ValueOf(value).Convert(to.Type()))
 	}

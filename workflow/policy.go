@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"reflect"
+	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -16,6 +17,7 @@ type policyKeys struct {
 	Writable  []string         `flow:"writable" doc:"more folders that edits covers; the temp folder always is one"`
 	Dangerous approve.Decision `flow:"dangerous,enum=ask|deny" doc:"a dangerous request that no pattern spells out; default ask"`
 	Otherwise approve.Decision `flow:"otherwise,enum=ask|allow|deny" doc:"every other request; default ask"`
+	Patience  *time.Duration   `flow:"patience" doc:"deny a request that nobody has answered in this time; by default it waits for ever"`
 }
 
 func policyFields() []field { return fieldsOf(reflect.TypeFor[policyKeys]()) }
@@ -36,7 +38,10 @@ func (d *policyDecl) fill(scope Scope) (approve.Policy, error) {
 	if d != nil {
 		err = fillStruct(&k, d.options, scope)
 	}
-	return approve.Policy{Allow: k.Allow, Deny: k.Deny, Edits: k.Edits, Writable: k.Writable, Dangerous: k.Dangerous, Otherwise: k.Otherwise}, err
+	return approve.Policy{
+		Allow: k.Allow, Deny: k.Deny, Edits: k.Edits, Writable: k.Writable, Dangerous: k.Dangerous, Otherwise: k.Otherwise,
+		Patience: k.Patience,
+	}, err
 }
 
 // Policy works out the flow's approve block.

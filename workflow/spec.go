@@ -21,7 +21,7 @@ import "regexp"
 //	words=FIELD  this list is what the result's FIELD can be, apart from ""
 //	in=KEY       it must be in the list at KEY, if that is given
 //
-// A field is a string, bool, *bool, int, time.Duration, []string,
+// A field is a string, bool, *bool, int, time.Duration, *time.Duration, []string,
 // map[string]string, *regexp.Regexp, [][Label], [JSONSchema] or [Shell].
 //
 // Result is the zero value of a struct whose fields are tagged

@@ -4,6 +4,8 @@
 // It guards against accidents. It is not a sandbox.
 package approve
 
+import "time"
+
 // Decision is what happens to a request.
 type Decision string
 
@@ -22,6 +24,9 @@ type Policy struct {
 	Writable  []string `json:"writable,omitempty"`
 	Dangerous Decision `json:"dangerous,omitempty"`
 	Otherwise Decision `json:"otherwise,omitempty"`
+
+	// Patience is how long a request that goes to a person waits before it is denied. With nil it waits for ever.
+	Patience *time.Duration `json:"patience,omitempty"`
 }
 
 // Scope is the agent that a request comes from.

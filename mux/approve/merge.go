@@ -15,6 +15,7 @@ func (p Policy) Merge(extra Policy) Policy {
 		Edits:     cmp.Or(extra.Edits, p.Edits),
 		Dangerous: cmp.Or(extra.Dangerous, p.Dangerous),
 		Otherwise: cmp.Or(extra.Otherwise, p.Otherwise),
+		Patience:  cmp.Or(extra.Patience, p.Patience),
 	}
 }
 
