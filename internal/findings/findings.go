@@ -55,9 +55,18 @@ type Finding struct {
 
 // Review is what came of asking one reviewer.
 type Review struct {
-	Reviewer string    `json:"reviewer"`
-	Findings []Finding `json:"findings"` // nil if it gave no answer
-	Error    string    `json:"error"`
+	Reviewer string  `json:"reviewer"`
+	Findings []Given `json:"findings"` // nil if it gave no answer
+	Error    string  `json:"error"`
+}
+
+// Given is a finding as a reviewer gives it. Other keys are ignored, whatever they hold.
+type Given struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Problem  string   `json:"problem"`
+	Fix      string   `json:"fix"`
 }
 
 func (r Review) failed() bool { return r.Error != "" || r.Findings == nil }

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -12,7 +13,19 @@ func at(line int, severity Severity, problem string) Finding {
 }
 
 func by(reviewer string, found ...Finding) Review {
-	return Review{Reviewer: reviewer, Findings: append([]Finding{}, found...)}
+	r := Review{Reviewer: reviewer, Findings: []Given{}}
+	for _, f := range found {
+		r.Findings = append(r.Findings, Given{f.Severity, f.File, f.Line, f.Problem, f.Fix})
+	}
+	return r
+}
+
+func TestAReviewersOwnKeysAreIgnored(t *testing.T) {
+	var r Review
+	err := json.Unmarshal([]byte(`{"reviewer": "a", "findings": [{"severity": "minor", "missing": ["tests"], "also": "see b.go", "reviewer": 1}]}`), &r)
+	if got := Judge([]Review{r}, nil, Major); err != nil || got.Verdict != "approve" || len(got.Findings) != 1 {
+		t.Errorf("got %v, %v", got, err)
+	}
 }
 
 func TestMerge(t *testing.T) {
