@@ -53,7 +53,9 @@ func readData(reply string, schema workflow.JSONSchema) (any, error) {
 	} else if err := schema.Validate(last.data); err != nil {
 		return nil, fmt.Errorf("the reply's JSON does not fit the schema: %w", err)
 	}
-	if slices.ContainsFunc(values, func(v jsonValue) bool { return fills(v.text, last.data) && !reflect.DeepEqual(v.data, last.data) }) {
+	if slices.ContainsFunc(values, func(v jsonValue) bool {
+		return fills(v.text, last.data) && !reflect.DeepEqual(v.data, last.data) || belongsIn(v.data, last.data, schema)
+	}) {
 		return nil, errors.New("the reply holds an empty answer, and one with entries that is not valid or does not fit the schema" + wholeAnswer)
 	}
 	return last.data, nil
@@ -89,19 +91,46 @@ func children(value any) []any {
 	return list
 }
 
+// belongsIn reports whether a value is an entry, or a list of entries, for a list that an answer leaves empty.
+func belongsIn(value, answer any, schema workflow.JSONSchema) bool {
+	entries, isList := value.([]any)
+	if !isList {
+		entries = []any{value}
+	}
+	takes := func(with func(entry any) any) bool {
+		// A list that takes any object tells nothing.
+		return schema.Validate(with(map[string]any{})) != nil && slices.ContainsFunc(entries, func(entry any) bool {
+			_, isObject := entry.(map[string]any)
+			return isObject && schema.Validate(with(entry)) == nil
+		})
+	}
+	object, _ := answer.(map[string]any)
+	for key, list := range object {
+		if isEmptyList(list) && takes(func(entry any) any {
+			filled := maps.Clone(object)
+			filled[key] = []any{entry}
+			return filled
+		}) {
+			return true
+		}
+	}
+	return isEmptyList(answer) && takes(func(entry any) any { return []any{entry} })
+}
+
+func isEmptyList(value any) bool {
+	list, ok := value.([]any)
+	return ok && len(list) == 0
+}
+
 // fills reports whether a text, which need not be valid JSON, has entries in a list that an answer leaves empty.
 func fills(text string, answer any) bool {
 	const entry = `\[\s*\{\s*[^\s.…]`
-	isEmpty := func(value any) bool {
-		list, ok := value.([]any)
-		return ok && len(list) == 0
-	}
-	if isEmpty(answer) {
+	if isEmptyList(answer) {
 		return regexp.MustCompile(`^\s*` + entry).MatchString(text)
 	}
 	object, _ := answer.(map[string]any)
 	for key, value := range object {
-		if isEmpty(value) && strings.Contains(text, key) && regexp.MustCompile(`"`+regexp.QuoteMeta(key)+`"\s*:\s*`+entry).MatchString(text) {
+		if isEmptyList(value) && strings.Contains(text, key) && regexp.MustCompile(`"`+regexp.QuoteMeta(key)+`"\s*:\s*`+entry).MatchString(text) {
 			return true
 		}
 	}

@@ -108,6 +108,11 @@ func TestReadData(t *testing.T) {
 		{review, block(clean) + block(`{"findings": [{"bgu": 1}]}`), "", misfit},
 		{review, block(clean) + block(incomplete), "", none},
 		{review, block(`{"findings": [{"bgu": 1}]}`) + "If clean:" + block(clean), "", hollow},
+		{review, block(`{"bug": 1}`) + "If clean:" + block(clean), "", hollow},
+		{review, block(`[{"bug": 1}]`) + "If clean:" + block(clean), "", hollow},
+		{`{"type": "array", "items": {"required": ["bug"]}}`, `I found {"bug": 1}. If clean:` + block("[]"), "", hollow},
+		{review, "The settings are" + block(`{"port": 80}`) + block(clean), clean, ""},
+		{list, "The settings are" + block(`{"port": 80}`) + block("[]"), "[]", ""},
 		{review, block(incomplete) + "If clean:" + block(clean), "", hollow},
 	} {
 		data, err := readData(c.reply, schemaOf(t, c.schema))
