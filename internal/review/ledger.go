@@ -128,7 +128,7 @@ func (f Finding) repeatedBy(again Finding) bool {
 // Review records a reviewer's rulings and new findings. The verdict is "approve", "changes" or any graver word.
 //
 // A reply need not follow any form. An approval settles all that it does not uphold in so many words. Any
-// other verdict leaves a blocking finding, unless it is "changes" and the reply holds nothing but minor findings in the form that was asked for.
+// other verdict leaves a blocking finding, unless it is "changes" and the reply holds nothing but minor findings, a line each, in the form that was asked for.
 func (l *Ledger) Review(reply, verdict string, round int) {
 	read, approves := readReply(reply, *l), verdict == "approve"
 	ruled := map[string]bool{}
@@ -151,13 +151,16 @@ func (l *Ledger) Review(reply, verdict string, round int) {
 	}
 	for _, e := range read.entries {
 		// What an approval lists in passing is mostly what it has checked.
+		if approves && e.labelled && e.severity == "" && e.place != "" {
+			e.severity = minor
+		}
 		if e.id == "" && (!approves || e.severity == minor || e.labelled && e.severity != "") {
 			f := Finding{Severity: cmp.Or(e.severity, major), Place: e.place, Problem: e.text, By: byReviewer}
 			l.raise(f, round)
 			blocking, lesser = blocking || f.blocks(), lesser || e.labelled
 		}
 	}
-	if approves || blocking || lesser && read.prose == "" && verdict == "changes" {
+	if approves || blocking || lesser && read.plain() && verdict == "changes" {
 		return
 	}
 	f := Finding{Severity: major, Place: placeIn(read.prose), By: byReviewer, Problem: read.prose}

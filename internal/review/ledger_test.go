@@ -29,6 +29,11 @@ func TestAFirstReviewIsSplitIntoFindings(t *testing.T) {
 		// Only minor findings, in the form that was asked for, and no other word, do not block.
 		{"changes", "FINDING minor a.go:3: A vague name.", "F1 (minor, open) a.go:3"},
 		{"changes", "FINDING minor a.go:3: A vague name.\n\nAlso, the lock is never released.", "F1 (minor, open) a.go:3; F2 (major, open)"},
+		{"changes", "FINDING minor a.go:3: A vague name.\nAlso, the lock is never released.", "F1 (minor, open) a.go:3; F2 (major, open)"},
+		{"changes", "FINDING minor a.go:3: A vague name.\n\n```\npanic: nil map\n```", "F1 (minor, open) a.go:3; F2 (major, open)"},
+		{"changes", "FINDING minor a.go:3: A vague name. FINDING major b.go:3: It panics.", "F1 (minor, open) a.go:3; F2 (major, open)"},
+		{"changes", "FINDING minor a.go:3: A vague name.\n\nVerdict: changes, as it panics on nil", "F1 (minor, open) a.go:3; F2 (major, open)"},
+		{"changes", "- FINDING minor a.go:3: A vague name.\n  - FINDING major b.go:3: It panics.", "F1 (minor, open) a.go:3; F2 (major, open) b.go:3"},
 		{"changes", "Minor: rename it.", "F1 (minor, open); F2 (major, open)"},
 		{"changes", "Minor changes aside, it crashes.", "F1 (major, open)"},
 		{"critical", "FINDING minor a.go:3: A vague name.", "F1 (minor, open) a.go:3; F2 (critical, open)"},
@@ -36,12 +41,27 @@ func TestAFirstReviewIsSplitIntoFindings(t *testing.T) {
 		{"approve", "I checked:\n- a.go:3 handles nil\n- Major: the race is gone\n\nFINDING: none", ""},
 		{"approve", "Good.\nNit: a.go:3 has a typo.", "F1 (minor, open) a.go:3"},
 		{"approve", "FINDING major a.go:3: It panics on nil.", "F1 (major, open) a.go:3"},
+		{"approve", "FINDING a.go:3: It could be shorter.", "F1 (minor, open) a.go:3"},
+		{"approve", "FINDING major: none found.", ""},
+		{"approve", "\"FINDING major a.go:3\" was the form asked for.", ""},
 		{"approve", "> FINDING major a.go:3: as the author quotes it", ""},
 	} {
 		var l Ledger
 		l.Review(c.reply+"\nVERDICT: "+c.verdict, c.verdict, 1)
 		if got := headings(l); got != c.want || l.Blocked() != (strings.Contains(c.want, "major") || strings.Contains(c.want, "critical")) {
 			t.Errorf("%s after %q: got %q, want %q", c.verdict, c.reply, got, c.want)
+		}
+	}
+}
+
+func TestAMajorFindingBlocksHoweverItIsDecorated(t *testing.T) {
+	for _, start := range []string{
+		"1. Bugs\n   - FINDING major", "### 1. FINDING major", "🔴 FINDING major", "_FINDING major_",
+		"F1 FINDING major", "FINDING F1 major", "Finding #1 - major -", "FINDING major,",
+	} {
+		var l Ledger
+		if l.Review(start+" a.go:3: It panics.\nVERDICT: approve", "approve", 1); headings(l) != "F1 (major, open) a.go:3" {
+			t.Errorf("%q: got %q", start, headings(l))
 		}
 	}
 }
@@ -62,6 +82,8 @@ func TestASecondRoundSettlesTheFirstOnesFindings(t *testing.T) {
 		{"- **F1**: disputed, it cannot be nil", "", "approve", "accepted open"},
 		{"F1: fixed", "F1: not fixed, it still panics", "changes", "open open"},
 		{"F1: fixed", "F1 (major): still open", "approve", "open open"},
+		{"F1: fixed", "Rulings:\n  - F1: open", "approve", "open open"},
+		{"F1: fixed", "| F1 | ❌ not resolved |", "approve", "open open"},
 		{"F1: fixed", "F1: partially fixed", "changes", "open open"},
 		{"F1: disputed", "F1 — accepted\nF2: open", "changes", "accepted open"},
 		{"F1: disputed", "Now it leaks.", "changes", "disputed open open"},

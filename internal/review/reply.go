@@ -2,6 +2,7 @@ package review
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -25,16 +26,17 @@ type reply struct {
 type replyPatterns struct{ marker, about, state, label, severity, place, skipped, question, nothing *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() replyPatterns {
+	const lead = `^[^\pL"'“‘]*` // such as the marker of a nested list, a number, a sign or a table's bar
 	return replyPatterns{
 		marker:   regexp.MustCompile(`^ ?(?:[-*+•]|\d+[.)]|#+) +`),
-		about:    regexp.MustCompile(`^\[?(F\d+)\]?(?: ?\([^)]*\))?[\s:—–.-]*(?:is )?(.*)`),
-		state:    regexp.MustCompile(`(?i)^(?:(fixed|resolved|done)|(accepted|withdrawn)|(disputed?|won'?t fix)|(?:still |remains )?(open|not fixed|unfixed|upheld|partly fixed|partially fixed))(?:$|[^\w?])`),
-		label:    regexp.MustCompile(`(?i)^finding\b(?: \d+)?[\s:.]*`),
-		severity: regexp.MustCompile(`(?i)^[\[(]?(critical|major|minor|nit)(?:[\])][\s:—–-]*|\s*[:—–]\s*| - | +)`),
+		about:    regexp.MustCompile(lead + `(F\d+)[\]_]*(?: ?\([^)]*\))?[^\pL\d]*(?:is )?(.*)`),
+		state:    regexp.MustCompile(`(?i)^(?:(fixed|resolved|done)|(accepted|withdrawn)|(disputed?|won'?t fix)|(?:still |remains )?(open|upheld|(?:un|not (?:yet |fully )?|(?:only )?part(?:ial)?ly )(?:fixed|resolved|addressed)))(?:$|[^\w?])`),
+		label:    regexp.MustCompile(`(?i)` + lead + `(?:F\d+\W+)?finding\b(?: [#F]?\d+)?[\s:.—–-]*`),
+		severity: regexp.MustCompile(`(?i)^[\[(]?(critical|major|minor|nit)(?:[\])][\s:—–-]*|\s*[:,_—–]+\s*| - | +)`),
 		place:    regexp.MustCompile(`(?:^|[\s(\[])((?:[\w.@+-]+/)*(?:[\w.@+-]*\.[A-Za-z]\w*|Makefile|Dockerfile):\d+)(?:-\d+)?`),
-		skipped:  regexp.MustCompile(`(?i)^(?:(?:\W*(?:my |our |the |final |overall |review )*verdict\b.{0,30}|\W*(?:approved?|(?:request |needs )?changes(?: requested| required| needed)?|critical)\W*|subject:.*|(?:new |old |earlier )?(?:findings|rulings):?|-{3,})\.?)$`),
+		skipped:  regexp.MustCompile(`(?i)^(?:(?:\W*(?:my |our |the |final |overall |review )*verdict\b(?:\W+\w+){0,3}\W*|\W*(?:approved?|(?:request |needs )?changes(?: requested| required| needed)?|critical)\W*|subject:.*|(?:new |old |earlier )?(?:findings|rulings):?|-{3,})\.?)$`),
 		question: regexp.MustCompile(`(?i)^(?:blocked|question) *:\s*(.*)`),
-		nothing:  regexp.MustCompile(`(?i)^(?:none|no|nothing|n/a|…|\.\.\.|-)?\.?$`),
+		nothing:  regexp.MustCompile(`(?i)^(?:(?:none|nothing)(?: found)?|no|n/a|…|\.\.\.|-)?\.?$`),
 	}
 })
 
@@ -86,10 +88,17 @@ func readReply(said string, known Ledger) (r reply) {
 	return r
 }
 
+// plain reports whether a reply is only entries of one line each, so that no objection can hide in or under one.
+func (r reply) plain() bool {
+	return r.prose == "" && !slices.ContainsFunc(r.entries, func(e entry) bool {
+		return strings.Contains(e.text, "\n") || strings.Contains(e.text, "FINDING")
+	})
+}
+
 // readEntry reads a line that starts an entry.
 func readEntry(l line, known Ledger) (e entry, starts bool) {
 	p := patterns()
-	if m := p.about.FindStringSubmatch(l.bare); m != nil && known.find(m[1]) != nil {
+	if m := p.about.FindStringSubmatch(l.bare); m != nil && known.find(m[1]) != nil && !p.label.MatchString(l.bare) {
 		return entry{id: m[1], state: stateIn(m[2]), text: m[2]}, stateIn(m[2]) != ""
 	}
 	label := p.label.FindString(l.bare)
