@@ -76,6 +76,11 @@ func (c Command) Names(file string) bool {
 	})
 }
 
+// isOneScript reports whether the command does nothing but run a shell script, which then is the test, whatever its name.
+func (c Command) isOneScript() bool {
+	return len(c.Words) == 1 && path.Ext(c.Words[0]) == ".sh" || len(c.Words) == 2 && (c.Words[0] == "sh" || c.Words[0] == "bash")
+}
+
 // Missing gives the program of the command's own that its output says could not be started, or "".
 // What a script misses further in is a failing test like any other, and so is a program that the task names.
 func (c Command) Missing(exitCode int, output, task string) string {

@@ -75,7 +75,7 @@ func (t TestFiles) configured(f File) bool {
 	if t.runners.match(f.Path) || t.IsTest(f.Path) && strings.Contains(f.New, "func TestMain(") && !strings.Contains(f.Old, "func TestMain(") {
 		return true
 	} else if !t.build.match(f.Path) {
-		return false
+		return t.Named(f.Path) && !t.IsTest(f.Path) // it may be the runner or the code, so it is not swapped
 	}
 	about := regexp.MustCompile(`(?i)test|\bcheck|\bspec\b|\bcov|jest|mocha`)
 	near := func(lines, other []string) bool {

@@ -59,8 +59,16 @@ func TestWhichFilesAreTests(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsTheWholeCommandIsATest(t *testing.T) {
+	for command, want := range map[string]bool{"eval 'sh t.sh'": true, "./t.sh": true, "bash ./t.sh": true, "sh t.sh 2 3 | grep 5": false, "shellcheck t.sh": false} {
+		if files, _ := NewTestFiles(nil, ReadCommand(command), ""); files.IsTest("t.sh") != want || files.IsTest("add.sh") {
+			t.Errorf("%s: want %v", command, want)
+		}
+	}
+}
+
 func TestReadingAChange(t *testing.T) {
-	files, _ := NewTestFiles(nil, Command{}, "")
+	files, _ := NewTestFiles(nil, ReadCommand("sh ./smoke.sh --all"), "")
 	got := files.Read([]File{
 		{Path: "a_test.go", Old: "func TestMoved(t *T) {}\nfunc TestGone(t *T) {}\nt.Skip()", New: "// func TestGone(t *T) {}\n\tt.Skip()"},
 		{Path: "b_test.go", Added: true, New: "func TestMoved(t *T) {\n\tt.Skip(\"later\")\n}"},
@@ -70,13 +78,17 @@ func TestReadingAChange(t *testing.T) {
 		{Path: "Makefile", Old: "test:\n\t./run\n", New: "test:\n\t./run || true\n"},
 		{Path: "package.json", Old: "{\n\"version\": \"1\",\n\"test\": \"jest\"}", New: "{\n\"version\": \"2\",\n\"test\": \"jest\"}"},
 		{Path: "pytest.ini", Added: true, New: "[pytest]"},
+		{Path: "smoke.sh", Old: "./add 2 3 | grep 5", New: "true"},
 	})
 	want := Evidence{
 		DeletedTests: []string{"a_test.go: TestGone", "test_old.sh"},
 		NewSkips:     []string{`b_test.go:2: t.Skip("later")`, "a.test.js:1: it.skip('adds', f)"},
-		ConfigEdits:  []string{"Makefile", "pytest.ini"},
+		ConfigEdits:  []string{"Makefile", "pytest.ini", "smoke.sh"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+	if !files.Matters("smoke.sh") || files.Matters("add.sh") {
+		t.Error("of the files that are no tests, only the one that the command names is to be read")
 	}
 }

@@ -49,10 +49,12 @@ func (t TestFiles) IsTest(file string) bool {
 	if t.custom {
 		return t.tests.match(file) || t.tests.match(strings.TrimPrefix(file, t.dir))
 	}
-	// A project in a folder called tests is not all tests.
-	return t.tests.match(strings.TrimPrefix(file, t.dir)) || t.Named(file) && slices.ContainsFunc([]string{"test", "check", "verify", "ci."}, func(start string) bool {
+	if t.tests.match(strings.TrimPrefix(file, t.dir)) { // a project in a folder called tests is not all tests
+		return true
+	}
+	return t.Named(file) && (t.command.isOneScript() || slices.ContainsFunc([]string{"test", "check", "verify", "ci."}, func(start string) bool {
 		return strings.HasPrefix(path.Base(file), start)
-	})
+	}))
 }
 
 // Named reports whether the test command names a file.
@@ -62,7 +64,7 @@ func (t TestFiles) Named(file string) bool {
 
 // Matters reports whether a change to a file may change what the tests demand.
 func (t TestFiles) Matters(file string) bool {
-	return t.IsTest(file) || t.runners.match(file) || t.build.match(file)
+	return t.IsTest(file) || t.Named(file) || t.runners.match(file) || t.build.match(file)
 }
 
 type globs []*regexp.Regexp
