@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -95,5 +96,16 @@ func (c Command) Missing(exitCode int, output, task string) string {
 			return program
 		}
 	}
+	for _, m := range missingTarget().FindAllStringSubmatch(output, -1) {
+		name := strings.Join(m[1:], "")
+		if slices.Contains(c.Words, name) && !regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).MatchString(task) {
+			return name
+		}
+	}
 	return ""
 }
+
+// missingTarget matches how Python, npm, make, go and cargo say that they have no such thing to run.
+var missingTarget = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)python[\d.]*: No module named ([\w.]+)$|Missing script: "([^"]+)"|No rule to make target .([^']+)'\.  Stop|^go (\S+): unknown command|no such command: .(\S+).$`)
+})

@@ -26,6 +26,13 @@ func TestWhichProgramIsMissing(t *testing.T) {
 		{"grep -q x f.txt", 2, "grep: f.txt: No such file or directory", ""},
 		{"make test", 2, "make: ./gen: No such file or directory", ""},
 		{"pytest || python3 -m pytest", 1, "script: line 1: pytest: command not found\n1 failed", ""},
+		{"python3 -m pytset", 1, "/usr/bin/python3: No module named pytset", "pytset"},
+		{"python3 -m pytest", 2, "ModuleNotFoundError: No module named 'add'", ""},
+		{"python3 -m greet", 1, "/usr/bin/python3: No module named greet", ""},
+		{"npm run tset", 1, `npm error Missing script: "tset"`, "tset"},
+		{"make tset", 2, "make: *** No rule to make target 'tset'.  Stop.", "tset"},
+		{"make test", 2, "make: *** No rule to make target 'add.c', needed by 'test'.  Stop.", ""},
+		{"go tset ./...", 2, "go tset: unknown command", "tset"},
 		{"go test $(go list ./...)", 1, "FAIL", ""},
 	} {
 		if got := ReadCommand(c.command).Missing(c.code, c.output, "Write greet.sh."); got != c.want {
