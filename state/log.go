@@ -30,19 +30,21 @@ const (
 
 // Entry is a line of a run's log. The log is for people: resume never reads it.
 type Entry struct {
-	Seq     uint64          `json:"seq"`
-	Time    time.Time       `json:"time"`
-	Kind    EntryKind       `json:"event"`
-	Step    string          `json:"step,omitempty"`
-	Parent  string          `json:"parent,omitempty"`
-	Attempt int             `json:"attempt,omitempty"` // of the step, from 1
-	Verb    string          `json:"verb,omitempty"`
-	Agent   string          `json:"agent,omitempty"`
-	Text    string          `json:"text,omitempty"`
-	Detail  string          `json:"detail,omitempty"`
-	Error   string          `json:"error,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-	Seconds float64         `json:"seconds,omitempty"` // how long the step took
+	Seq      uint64          `json:"seq"`
+	Time     time.Time       `json:"time"`
+	Kind     EntryKind       `json:"event"`
+	Step     string          `json:"step,omitempty"`
+	Parent   string          `json:"parent,omitempty"`
+	Attempt  int             `json:"attempt,omitempty"` // of the step, from 1
+	Verb     string          `json:"verb,omitempty"`
+	Agent    string          `json:"agent,omitempty"`
+	Text     string          `json:"text,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
+	Error    string          `json:"error,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	Seconds  float64         `json:"seconds,omitempty"`  // how long the step took
+	Choices  string          `json:"choices,omitempty"`  // of a question, one a line
+	Incident Incident        `json:"incident,omitempty"` // the run's summary lists it too
 }
 
 const entries Table[Entry] = "log"
@@ -51,7 +53,9 @@ const entries Table[Entry] = "log"
 func Log(tx *Tx, list ...Entry) {
 	for _, e := range list {
 		e.Seq, e.Time = entries.Next(tx), time.Now()
-		entries.Put(tx, Numbered(e.Seq), e)
+		if entries.Put(tx, Numbered(e.Seq), e); e.Incident != "" {
+			incidents.Put(tx, Numbered(e.Seq), e)
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 	Wall        QuestionKind = "wall"
 	Stalled     QuestionKind = "stalled"
 	Exhausted   QuestionKind = "exhausted"
+	Account     QuestionKind = "account" // an agent's program wants a login, or credit
 	UnknownFate QuestionKind = "unknown_fate"
 )
 
@@ -36,6 +37,7 @@ type Question struct {
 	Step    string       `json:"step,omitempty"`
 	Agent   string       `json:"agent,omitempty"`
 	Asked   time.Time    `json:"asked"`
+	Until   time.Time    `json:"until,omitzero"` // when it is settled without an answer, if ever
 }
 
 // Answer is what a person said to a Question.
@@ -74,7 +76,7 @@ func Pose(tx *Tx, q Question) {
 	}
 	q.ID, q.Asked = fmt.Sprintf("q%d", pending.Next(tx)), time.Now()
 	pending.Put(tx, q.Address, q)
-	Log(tx, Entry{Kind: Asked, Step: q.Step, Agent: q.Agent, Text: q.Text + Menu(q.Choices), Verb: string(q.Kind), Detail: q.HowToAnswer()})
+	Log(tx, Entry{Kind: Asked, Step: q.Step, Agent: q.Agent, Text: q.Text + Menu(q.Choices), Verb: string(q.Kind), Detail: q.HowToAnswer(), Choices: strings.Join(q.Choices, "\n")})
 }
 
 // Menu gives a numbered line for each choice, if they are too awkward to type in a shell.

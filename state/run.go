@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rkflow/rkflow/internal/usage"
 )
 
 // Status is how far a run has come.
@@ -45,7 +47,9 @@ type Summary struct {
 	Branch  string          `json:"branch,omitempty"`  // of the worktree that the whole run is in
 	Work    []Work          `json:"work,omitempty"`    // what it had done at its end that is not in those commits
 	Tokens  int             `json:"tokens,omitempty"`  // the sum of its turns' tokens
+	Usage   usage.Usage     `json:"usage,omitzero"`
 	Budget  Budget          `json:"budget,omitzero"`
+	Rewind  *Rewind         `json:"rewind,omitempty"` // a person asked for one
 	Pause   bool            `json:"pause,omitempty"`  // a person asked for a pause
 	Cancel  bool            `json:"cancel,omitempty"` // a person asked to cancel
 }
@@ -56,10 +60,19 @@ type Work struct {
 	Dir    string `json:"dir,omitempty"` // the checkout that still has the files
 }
 
+// Rewind is a request to put a run back to before a step.
+type Rewind struct {
+	Step string `json:"step"`
+	Note string `json:"note,omitempty"`
+	ID   string `json:"id"`
+}
+
 // Budget is where a run stops by itself. Zero is no limit.
 type Budget struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	Tokens   int       `json:"tokens,omitempty"`
+	Cost     float64   `json:"cost,omitempty"`  // in US dollars
+	Quota    float64   `json:"quota,omitempty"` // the percentage of a subscription's window from which a program gets no new turn
 }
 
 const summaries Table[Summary] = "summary"
@@ -191,4 +204,30 @@ func Spend(tx *Tx, tokens int) {
 	s := SummaryIn(tx)
 	s.Tokens += tokens
 	summaries.Put(tx, "run", s)
+}
+
+// Use adds to the run's usage.
+func Use(tx *Tx, u usage.Usage) {
+	s := SummaryIn(tx)
+	s.Usage = s.Usage.Plus(u)
+	summaries.Put(tx, "run", s)
+}
+
+// EndRewind drops the run's request for a rewind.
+func EndRewind(tx *Tx) {
+	s := SummaryIn(tx)
+	s.Rewind = nil
+	summaries.Put(tx, "run", s)
+}
+
+// Restart makes a run that has ended, or waits, one that is under way again.
+func Restart(tx *Tx) {
+	s := SummaryIn(tx)
+	summaries.Put(tx, "run", s.Restarted())
+}
+
+// Restarted gives the summary without what an end has put in it, and without a pause.
+func (s Summary) Restarted() Summary {
+	s.Status, s.Ended, s.Pause, s.Step, s.Error, s.Reason, s.Outputs, s.Commits, s.Work = Running, time.Time{}, false, "", "", "", nil, nil, nil
+	return s
 }

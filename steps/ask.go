@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/review"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
@@ -23,11 +25,13 @@ type askOptions struct {
 }
 
 type askResult struct {
-	Reply    string `json:"reply" doc:"What the agent said last"`
-	Verdict  string `json:"verdict" doc:"The word that it chose"`
-	Data     any    `json:"data" doc:"Its JSON, with schema"`
-	Tokens   int    `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
-	Question string `json:"question,omitempty" doc:"With questions, what it needs of a person"`
+	Reply    string      `json:"reply" doc:"What the agent said last"`
+	Verdict  string      `json:"verdict" doc:"The word that it chose"`
+	Data     any         `json:"data" doc:"Its JSON, with schema"`
+	Tokens   int         `json:"tokens" doc:"The size of its context afterwards; 0 if unknown"`
+	Usage    usage.Usage `json:"usage" doc:"Its model calls, subagents' too: input, cache_read, cache_write, output, and cost_usd or null"`
+	Program  string      `json:"program" doc:"The program that replied"`
+	Question string      `json:"question,omitempty" doc:"With questions, what it needs of a person"`
 
 	at time.Time // when it replied, if that is known
 }
@@ -71,15 +75,23 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 	want := form{o.Verdict, o.Schema}
 	turn := func(prompt string, before *agent.Outcome) (agent.Outcome, error) {
 		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {
-			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), Desk: at.desk}
-			if before != nil {
+			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), ExactCost: w.ExactCost, Desk: at.desk}
+			err := w.Crew.Run.View(func(tx *state.Tx) error {
+				if t.MaxQuota = state.SummaryIn(tx).Budget.Quota; spec.Host != "" {
+					t.Tells, t.Prices = agent.Tells(tx), w.Crew.Prices
+				}
+				return nil
+			})
+			if err != nil {
+				return agent.Outcome{}, err
+			} else if before != nil {
 				t.Knows = before.Memory
 			} else {
 				t.Prompt, t.Form, t.Fresh, t.Earlier = o.Prompt+o.PromptFile, want.instruction(), o.Fresh, c.Earlier()
 			}
 			return ask(ctx, t, nothing{})
 		})
-		if err == nil {
+		if result.Usage, result.Program = result.Usage.Plus(out.Usage), out.Program; err == nil {
 			err = out.Err(o.Agent)
 		}
 		return out, err
@@ -89,7 +101,7 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 	if err != nil {
 		return result, err
 	}
-	result = askResult{Reply: out.Text, Tokens: out.Tokens, at: out.At}
+	result.Reply, result.Tokens, result.at = out.Text, out.Tokens, out.At
 	problem := want.read(out.Text, &result)
 	if problem == nil {
 		return result, nil

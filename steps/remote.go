@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
@@ -209,9 +210,9 @@ func (s linkMessage) err(ctx context.Context, host string) error {
 	return fmt.Errorf("on %s: %s", host, s.Error)
 }
 
-// relay copies a guest's log entry, and its count of tokens, into the run.
+// relay copies a guest's log entry, and its counts of tokens, into the run.
 func (w *World) relay(key string, t agent.Turn, s linkMessage) error {
-	if s.Entry == nil && s.Tokens == 0 {
+	if s.Entry == nil && s.Tokens == 0 && (s.Usage == nil || *s.Usage == usage.Usage{}) {
 		return nil
 	}
 	defer w.Crew.Bell.Wake(state.Logged)
@@ -220,6 +221,10 @@ func (w *World) relay(key string, t agent.Turn, s linkMessage) error {
 		if s.Tokens > g.Tokens {
 			state.Spend(tx, s.Tokens-g.Tokens)
 			g.Tokens = s.Tokens
+		}
+		if s.Usage != nil {
+			state.Use(tx, s.Usage.Minus(g.Usage))
+			g.Usage = *s.Usage
 		}
 		if e := s.Entry; e != nil {
 			if g.Logged = e.Seq; e.Kind == state.AgentChanged {

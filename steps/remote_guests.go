@@ -8,20 +8,22 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/state"
 )
 
 // Guest is a run on another host that holds one of this run's agents or commands.
 type Guest struct {
-	Host    string `json:"host"`
-	ID      string `json:"id"`
-	Agent   string `json:"agent,omitempty"`
-	Program string `json:"program,omitempty"`
-	Pane    string `json:"pane,omitempty"`
-	Reached bool   `json:"reached,omitempty"`
-	Logged  uint64 `json:"logged,omitempty"`
-	Tokens  int    `json:"tokens,omitempty"`
+	Host    string      `json:"host"`
+	ID      string      `json:"id"`
+	Agent   string      `json:"agent,omitempty"`
+	Program string      `json:"program,omitempty"`
+	Pane    string      `json:"pane,omitempty"`
+	Reached bool        `json:"reached,omitempty"`
+	Logged  uint64      `json:"logged,omitempty"`
+	Tokens  int         `json:"tokens,omitempty"`
+	Usage   usage.Usage `json:"usage,omitzero"`
 }
 
 // Guests is keyed by the agent's name, or by the command's address.

@@ -101,6 +101,7 @@ func serveEffect(home state.Home, in *json.Decoder, out *json.Encoder) error {
 		os.Exit(1)
 	}()
 	w := &World{Crew: crew}
+	crew.Prices = req.Turn.Prices
 	All(w)
 	do, known := w.remoteEffects.Load(req.Effect)
 	if !known {
@@ -137,10 +138,11 @@ func serveEffect(home state.Home, in *json.Decoder, out *json.Encoder) error {
 			os.Exit(1) // returning would stop the effect
 		case s := <-done:
 			summary, _ := crew.Run.Summary()
-			s.Tokens = summary.Tokens
+			s.Tokens, s.Usage = summary.Tokens, &summary.Usage
 			return errors.Join(r.report(false), state.Activities.Remove(crew.Run.File, req.Step), out.Encode(s))
 		case <-rung:
 		case <-state.Recheck():
+			_ = crew.Meter() // the turn's end reads again
 		}
 		if r.report(clock.held.Load()) != nil {
 			os.Exit(1)
@@ -177,20 +179,22 @@ type reporter struct {
 func (r *reporter) report(held bool) (err error) {
 	var unsent error
 	r.logged, err = r.run.ReadLog(r.logged, func(e state.Entry) {
-		if e.Kind == state.Decided || e.Kind == state.AgentChanged || e.Kind == state.Prompted {
+		if e.Kind == state.Decided || e.Kind == state.AgentChanged || e.Kind == state.Prompted || e.Incident != "" {
 			unsent = errors.Join(unsent, r.out.Encode(linkMessage{Entry: &e}))
 		}
 	})
 	now, stale := deskStatus{Held: held}, false
+	message := linkMessage{Status: &now}
 	err = errors.Join(err, unsent, r.run.View(func(tx *state.Tx) error {
+		message.Usage = new(state.SummaryIn(tx).Usage)
 		activity, _ := state.Activities.Get(tx, r.step)
 		if now.Why = activity.Why; len(state.Pending(tx)) > 0 {
 			now.Question, stale = &state.Pending(tx)[0], !held
 		}
 		return nil
 	}))
-	if data, _ := json.Marshal(now); err == nil && !stale && string(data) != r.last {
-		r.last, err = string(data), r.out.Encode(linkMessage{Status: &now})
+	if data, _ := json.Marshal(message); err == nil && !stale && string(data) != r.last {
+		r.last, err = string(data), r.out.Encode(message)
 	}
 	return err
 }

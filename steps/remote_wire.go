@@ -3,6 +3,7 @@ package steps
 import (
 	"encoding/json"
 
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 )
@@ -30,6 +31,7 @@ type linkMessage struct {
 	Error  string          `json:"error,omitempty"`
 	Fault  bool            `json:"fault,omitempty"` // the error is the machine's, and not the step's
 	Tokens int             `json:"tokens,omitempty"`
+	Usage  *usage.Usage    `json:"usage,omitempty"` // the guest's so far; it comes with a status, or the end
 
 	To     string        `json:"to,omitempty"` // a question's id
 	Answer *state.Answer `json:"answer,omitempty"`

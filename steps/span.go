@@ -30,6 +30,7 @@ type span struct {
 	space  *workspace.Workspace // nil where the run does not tell its work apart
 	step   string
 	before git.Snapshot
+	top    string // of the checkout that before is of, where there is no space
 }
 
 // atWork is the idle of a step that cannot tell.
@@ -49,6 +50,11 @@ func (w *World) beginSpan(ctx context.Context, c *engine.Call, by workspace.Auth
 	s = span{world: w, step: fmt.Sprint(c.Path(), "@", c.Attempt())}
 	if s.space, err = w.tracked(ctx, c); s.space != nil {
 		s.before, err = s.space.Begin(ctx, s.step, by, idle)
+	} else if err == nil && w.Rewindable && git.Top(c.Dir()) != "" {
+		if other, unreadable := w.workspaces().Open(ctx, c.Dir()); unreadable == nil {
+			s.before, _ = other.Remember(ctx) // without it, a rewind leaves the files as they are
+			s.top = other.Top
+		}
 	}
 	return s, w.blameWorkspace(err)
 }
@@ -120,7 +126,11 @@ func (w *World) recordDiff(ctx context.Context, c *engine.Call, spec agent.Spec,
 	if s.space != nil && s.space.Top == checkout.Top && s.before.Commit != "" {
 		return w.diffs.Begin(turn, spec.Name, checkout, &s.before)
 	}
-	alone := w.diffs.Begin(turn, spec.Name, checkout, nil)
+	var before *git.Snapshot
+	if s.top == checkout.Top && s.before.Commit != "" {
+		before = &s.before
+	}
+	alone := w.diffs.Begin(turn, spec.Name, checkout, before)
 	return func(*git.Snapshot) { alone(nil) }
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
 
@@ -36,6 +37,12 @@ type World struct {
 
 	// Workspaces, if set, knows where the flow commits. Without it, no step's changes are known to be the run's own.
 	Workspaces *workspace.Set
+
+	// Rewindable takes a checkpoint before each step that may write, also where the flow does not commit.
+	Rewindable bool
+
+	// ExactCost makes an ask wait for its cost, which a program may tell only a moment after its reply.
+	ExactCost bool
 
 	diffs         diffs.Recorder
 	prepare       sync.Once
@@ -118,13 +125,21 @@ func isFault(err error) bool {
 	return errors.As(err, new(*state.Error)) || slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }
 
-// spec gives how an agent of a step is started.
-func (w *World) spec(ref engine.AgentRef) agent.Spec {
-	a := ref.Config
+// SpecOf gives how an agent is started, by its flow alone.
+func SpecOf(name string, a workflow.Agent) agent.Spec {
 	spec := agent.Spec{
-		Name: ref.Name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
+		Name: name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
 		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, MCP: a.MCP, Policy: a.Approve, CompactAt: a.CompactAt,
 	}
+	for _, use := range a.Programs[min(1, len(a.Programs)):] {
+		spec.Fallback = append(spec.Fallback, agent.Alternative{Use: use})
+	}
+	return spec
+}
+
+// spec gives how an agent of a step is started.
+func (w *World) spec(ref engine.AgentRef) agent.Spec {
+	spec := SpecOf(ref.Name, ref.Config)
 	if w.Agent != nil {
 		w.Agent(ref.Role, &spec)
 	}

@@ -32,6 +32,9 @@ type Worktree struct {
 // Worktrees is keyed by the path of the call. It lists those that are still there.
 const Worktrees state.Table[Worktree] = "worktrees"
 
+// Irreversible says, by their paths, what those steps have done that a rewind cannot undo.
+const Irreversible state.Table[string] = "irreversible"
+
 // Make makes the worktree and checks it out, over whatever an earlier try has left of it.
 func (w Worktree) Make() error { return w.Worktree.Make(context.Background()) }
 

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,7 +14,8 @@ import (
 
 // Agent is an agent's keys with their templates filled in.
 type Agent struct {
-	Use       string            `json:"use,omitempty" flow:"use" doc:"the agent program, or shell for a plain shell"`
+	Use       string            `json:"use,omitempty"` // the first of Programs
+	Programs  []string          `json:"-" flow:"use" doc:"the agent program, or shell for a plain shell; in a list, the later ones take over when the first cannot serve"`
 	Command   []string          `json:"command,omitempty" flow:"command,argv,atmost=start" doc:"any terminal program, as its words; with use, a wrapper or another path for that program"`
 	Pane      string            `json:"pane,omitempty" flow:"pane,atmost=start" doc:"a running pane to adopt in place of launching one"`
 	Args      []string          `json:"args,omitempty" flow:"args,argv" doc:"more arguments for the program"`
@@ -45,6 +47,14 @@ type AgentDecl struct {
 func (d *AgentDecl) Fill(scope Scope) (Agent, error) {
 	var agent Agent
 	err := fillStruct(&agent, d.options, scope)
+	if len(agent.Programs) > 0 {
+		agent.Use = agent.Programs[0]
+	}
+	if len(agent.Programs) > 1 && slices.Contains(agent.Programs, "shell") {
+		err = errors.New("shell cannot be one of several programs")
+	} else if err == nil && scope != nil && agent.Programs == nil && d.Has("use") {
+		err = errors.New("use names no program")
+	}
 	if err == nil {
 		agent.Approve, err = d.approve.fill(scope)
 	}
@@ -97,7 +107,12 @@ func (c *checker) readAgents(n *yaml.Node, flowWide *place) {
 		if n := sec.nodes["approve"]; n != nil {
 			d.approve = c.readPolicy(n, at)
 		}
-		d.Literal, _ = d.Fill(nil) // literal keys have been checked
+		var err error
+		if d.Literal, err = d.Fill(nil); err != nil && len(c.problems) == before {
+			c.errorf(key, "%v", err)
+		} else if n := sec.nodes["use"]; n != nil && n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
+			c.errorf(n, "use names no program")
+		}
 	}
 }
 

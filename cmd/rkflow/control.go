@@ -19,7 +19,8 @@ func answerCommand() *cli.Command {
 		Description: `ANSWER is one of the choices, its number, or any text where there are none.
 
   rkflow answer review-k3x9qa deny "Leave the build folder alone"
-  rkflow answer review-k3x9qa more 2 --resume`,
+  rkflow answer review-k3x9qa more 2 "Use the cache" --resume
+  rkflow answer review-k3x9qa accept "The rest can wait"`,
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "to", Usage: "the question's `ID`, when several are pending"},
 			&cli.BoolFlag{Name: "resume", Usage: "carry the run on, if it has no runner"},

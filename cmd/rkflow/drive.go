@@ -29,6 +29,10 @@ func driveFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "detach", Usage: "go on in the background, and print the run's id"},
 		&cli.StringFlag{Name: "deadline", Usage: "fail the run at this `TIME`: 8h, or 07:30"},
 		&cli.IntFlag{Name: "max-tokens", Usage: "fail the run once its turns add up to `N` tokens", DefaultText: "no limit"},
+		&cli.Float64Flag{Name: "max-cost", Usage: "fail the run once it has cost so many `DOLLARS`, also in mid-turn", DefaultText: "no limit"},
+		&cli.Float64Flag{Name: "max-quota", Usage: "start no turn on a subscription that has used this `PERCENT` of a window", DefaultText: "no limit"},
+		&cli.StringFlag{Name: "patience", Usage: "deny a request that nobody has answered in this `TIME`; 0 denies at once"},
+		&cli.BoolFlag{Name: "trust-dir", Usage: "answer yes when an agent asks whether to trust the run's own directory"},
 	}
 }
 
@@ -37,51 +41,59 @@ func (c call) budget() (b state.Budget, err error) {
 	if b.Tokens = c.Int("max-tokens"); c.IsSet("max-tokens") && b.Tokens < 1 {
 		return b, usagef("--max-tokens must be at least 1")
 	}
+	if b.Cost = c.Float64("max-cost"); c.IsSet("max-cost") && !(b.Cost > 0 && b.Cost < 1e9) {
+		return b, usagef("--max-cost must be above 0")
+	}
+	if b.Quota = c.Float64("max-quota"); c.IsSet("max-quota") && !(b.Quota > 0 && b.Quota <= 100) {
+		return b, usagef("--max-quota must be above 0, and at most 100")
+	}
+	if _, err := c.patience(); err != nil {
+		return b, err
+	}
 	if c.IsSet("deadline") {
 		b.Deadline, err = runner.ParseDeadline(c.String("deadline"), time.Now())
 	}
 	return b, usage(err)
 }
 
-func resumeCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "resume",
-		Usage:     "carry on a run",
-		ArgsUsage: "[RUN]",
-		Description: `Joins the turns and commands in flight of an interrupted or waiting run, wakes a
-paused one, and tries a failed run's failed step again.
-
-  rkflow resume
-  rkflow resume review-k3x9qa --unattended
-  rkflow resume --flow nightly.yaml`,
-		Flags: append(driveFlags(), trustFlag(),
-			&cli.StringFlag{Name: "flow", Usage: "carry on with an edited `FLOW`, if it fits what has happened"}),
-		Action: action(0, 1, func(c call) error {
-			run, err := c.run(c.arg(0))
-			if err != nil {
-				return err
-			} else if c.IsSet("flow") {
-				return c.resumeEdited(run)
-			}
-			return c.resume(run)
-		}),
+// patience reads that flag: a length, or seconds.
+func (c call) patience() (patience *time.Duration, err error) {
+	if !c.IsSet("patience") {
+		return patience, nil
 	}
+	for _, length := range []string{c.String("patience"), c.String("patience") + "s"} {
+		if d, err := time.ParseDuration(length); err == nil && d >= 0 {
+			return &d, nil
+		}
+	}
+	return nil, usagef("--patience takes a time such as 10m, or 0; not %q", c.String("patience"))
 }
 
-func (c call) resume(run *state.Run) error {
-	if summary, err := run.Summary(); err != nil {
-		return err
-	} else if summary.Pause && run.HasRunner() {
-		if _, err := runner.Pause(run, false); err != nil {
-			return err
-		}
-		return c.report(run, "resumed")
-	}
-	r, err := runner.Take(run)
+// applyFlags stores what driveFlags, and the --agent of a resume, change in a run.
+func (c call) applyFlags(r *runner.Runner) error {
+	budget, err := c.budget()
 	if err != nil {
 		return err
 	}
-	return c.drive(r)
+	changes := runner.Changes{TrustDir: c.Bool("trust-dir")}
+	if changes.Patience, _ = c.patience(); c.Command.Name == "resume" { // budget has checked it
+		if changes.Agents, err = overrides(c); err != nil {
+			return usage(err)
+		}
+	}
+	if err = r.Change(changes); errors.As(err, new(runner.Misfit)) {
+		return usage(err)
+	} else if err == nil {
+		err = runner.SetBudget(r.Run, budget)
+	}
+	if err != nil || budget.Cost == 0 {
+		return err
+	}
+	unpriced, err := runner.Unpriced(r.Run)
+	for _, line := range unpriced {
+		note("Warning: --max-cost may not hold: %s.", line)
+	}
+	return err
 }
 
 // report prints a run's status with --json, and else a word about it.
@@ -104,11 +116,7 @@ func (c call) drive(r *runner.Runner) error {
 	outliveTerminal()
 	id := r.Run.ID
 	r.Unattended = c.Bool("unattended")
-	budget, err := c.budget()
-	if err == nil {
-		err = runner.SetBudget(r.Run, budget)
-	}
-	if err != nil {
+	if err := c.applyFlags(r); err != nil {
 		return err
 	} else if c.Bool("detach") {
 		return c.detach(r)

@@ -34,7 +34,7 @@ func overview(app *cli.App) string {
 		fmt.Fprintf(&b, "  %-8s %s\n", c.Name, c.Usage)
 	}
 	b.WriteString("\n")
-	group("More on runs", take("runs log diff attach pause cancel rm"))
+	group("More on runs", take("runs log diff attach tell rewind pause cancel rm"))
 	group("Writing flows", take("flows init check test graph policy schema"))
 	group("Your own agents", take("agents watch msg compact goal jobs"))
 	group("Panes, servers", take("mux"))

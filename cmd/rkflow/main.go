@@ -61,7 +61,7 @@ func app() *cli.App {
 		Name:  "rkflow",
 		Usage: "run YAML flows over coding agents in tmux panes",
 		Commands: slices.Concat([]*cli.Command{
-			runCommand(), resumeCommand(), statusCommand(), topCommand(), answerCommand(), runsCommand(), logCommand(), diffCommand(), reportCommand(),
+			runCommand(), resumeCommand(), statusCommand(), topCommand(), answerCommand(), tellCommand(), rewindCommand(), runsCommand(), logCommand(), diffCommand(), reportCommand(),
 			attachCommand(), pauseCommand(), cancelCommand(), rmCommand(), policyCommand(), demoCommand(), testCommand(), muxCommand(), msgCommand(), mcpCommand(),
 		}, authoringCommands(), fleetCommands(), agentCommands(), []*cli.Command{doctorCommand(), completionCommand(), versionCommand(), manCommand()}),
 	}

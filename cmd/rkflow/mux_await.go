@@ -76,7 +76,7 @@ func await(c call) error {
 		note("%s is %s, and an input box needs 80x20: resize or move the pane, and try again", w.Target, w.Detail)
 	}
 	if c.Bool("notify") {
-		defer notify.Send("rkflow mux await", strings.TrimSpace(w.Report+" "+w.Target))
+		defer notify.Send(notify.Event{Kind: "await", Message: strings.TrimSpace(w.Report + " " + w.Target), Choices: []string{}})
 	}
 	return c.reportWait(w, w, line)
 }

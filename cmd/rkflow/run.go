@@ -18,7 +18,6 @@ import (
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/mux"
-	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
 )
@@ -37,7 +36,7 @@ A list input is JSON, or its name repeated.
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "id", Usage: "the run's `ID`"},
 			&cli.StringSliceFlag{Name: "file", Usage: "take an input from a file, or from - for standard input: `NAME=PATH`", KeepSpace: true},
-			&cli.StringSliceFlag{Name: "agent", Usage: "use another program for an agent: `NAME=PROGRAM[:MODEL]`"},
+			agentFlag(),
 			&cli.StringSliceFlag{Name: "pane", Usage: "adopt a running pane as an agent: `NAME=TARGET`"},
 			approveFlag(), trustFlag(),
 			&cli.GenericFlag{Name: "worktree", Value: &optional{}, Usage: "work on a new branch from HEAD, and leave this checkout alone; --worktree=`BRANCH` names it"},
@@ -173,6 +172,10 @@ func readText(path string) (string, error) {
 	return workflow.DecodeText(data)
 }
 
+func agentFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "agent", Usage: "use another program for an agent, or several with commas, which take over in turn: `NAME=PROGRAM[:MODEL]`"}
+}
+
 func overrides(c call) (map[string]runner.Override, error) {
 	all := map[string]runner.Override{}
 	for _, word := range c.StringSlice("agent") {
@@ -180,11 +183,9 @@ func overrides(c call) (map[string]runner.Override, error) {
 		if err != nil {
 			return nil, err
 		}
-		use, model, _ := strings.Cut(value, ":")
-		if !slices.Contains(program.Names(), use) {
-			return nil, fmt.Errorf("--agent %s: %q is not one of: %s", word, use, strings.Join(program.Names(), ", "))
+		if all[name], err = runner.ParseOverride(value); err != nil {
+			return nil, fmt.Errorf("--agent %s: %w", word, err)
 		}
-		all[name] = runner.Override{Use: use, Model: model}
 	}
 	for _, word := range c.StringSlice("pane") {
 		name, target, err := pair(word, "NAME=TARGET")

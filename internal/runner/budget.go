@@ -1,9 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/config"
+	"github.com/rkflow/rkflow/mux/agent"
+	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
@@ -37,9 +42,7 @@ func SetBudget(run *state.Run, b state.Budget) error {
 		if !b.Deadline.IsZero() {
 			s.Budget.Deadline = b.Deadline
 		}
-		if b.Tokens > 0 {
-			s.Budget.Tokens = b.Tokens
-		}
+		s.Budget.Tokens, s.Budget.Cost, s.Budget.Quota = cmp.Or(b.Tokens, s.Budget.Tokens), cmp.Or(b.Cost, s.Budget.Cost), cmp.Or(b.Quota, s.Budget.Quota)
 		return nil
 	})
 }
@@ -48,10 +51,45 @@ func SetBudget(run *state.Run, b state.Budget) error {
 // between steps: a turn that is under way has been paid for.
 func overdue(s state.Summary, betweenSteps bool) error {
 	switch b := s.Budget; {
+	case s.Rewind != nil:
+		return engine.ErrRewinding
+	case b.Cost > 0 && s.Usage.Dollars() >= b.Cost:
+		return engine.Limit(fmt.Sprintf("the run has cost $%.4g, and its limit is $%g; resume it with a higher --max-cost", s.Usage.Dollars(), b.Cost))
 	case !b.Deadline.IsZero() && !time.Now().Before(b.Deadline):
 		return engine.Limit(fmt.Sprintf("the run passed its deadline, %s; resume it with a new --deadline", b.Deadline.Local().Format(time.DateTime)))
 	case betweenSteps && b.Tokens > 0 && s.Tokens >= b.Tokens:
 		return engine.Limit(fmt.Sprintf("the run has used %d tokens, and its limit is %d; resume it with a higher --max-tokens", s.Tokens, b.Tokens))
 	}
 	return nil
+}
+
+// Unpriced gives a line for each of a run's agents whose cost may not be known.
+func Unpriced(run *state.Run) (lines []string, err error) {
+	plan, _, err := plans.Read(run.File, "plan")
+	if err != nil {
+		return nil, err
+	}
+	flow, err := plan.Sources.Flow()
+	settings, unreadable := config.Load()
+	if err := cmp.Or(err, unreadable); err != nil {
+		return nil, err
+	}
+	for _, a := range flow.AllAgents() {
+		spec := plan.literalSpec(a)
+		for _, alternative := range append([]agent.Alternative{{Use: spec.Use, Model: spec.Model}}, spec.Fallback...) {
+			p, known := program.Named(alternative.Use)
+			_, priced := settings.Prices.Find(alternative.Model)
+			line := fmt.Sprintf("the cost of %s (%s) cannot be known", a.Name, cmp.Or(alternative.Use, "its own program"))
+			switch {
+			case alternative.Use == "shell", alternative.Use == "" && a.Has("use"), known && (priced || p.Traits().ReportsCost && spec.Pane == ""):
+				continue
+			case known:
+				line += " unless " + config.Path() + " has the prices of its model"
+			}
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines, nil
 }

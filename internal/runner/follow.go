@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,8 +27,8 @@ func (r *Runner) follow() (stop func(), err error) {
 			if r.Progress != nil {
 				r.Progress(e)
 			}
-			if message := announcement(r.Run.ID, e); message != "" {
-				notifying.Go(func() { notify.Send("rkflow "+r.Run.ID, text.Safe(message)) })
+			if event, wanted := announcement(r.Run.ID, e); wanted {
+				notifying.Go(func() { notify.Send(event) })
 			}
 		})
 	}
@@ -51,17 +53,24 @@ func (r *Runner) follow() (stop func(), err error) {
 	return func() { close(stopping); <-stopped }, nil
 }
 
-// announcement gives what to tell a person who is not watching, or "".
-func announcement(run string, e state.Entry) string {
+// announcement gives what to tell a person who is not watching, if anything.
+func announcement(run string, e state.Entry) (event notify.Event, wanted bool) {
+	event = notify.Event{Run: run, Kind: e.Text, Step: e.Step, Agent: e.Agent, Choices: []string{}}
 	switch status := state.Status(e.Text); {
 	case e.Kind == state.Asked:
-		return fmt.Sprintf("%s needs you: %s\nrkflow answer %[1]s %[3]s", run, e.Text, e.Detail)
+		if e.Choices != "" {
+			event.Choices = strings.Split(e.Choices, "\n")
+		}
+		_, event.ID, _ = strings.Cut(e.Detail, " --to ")
+		event.Kind, event.Question, event.Command = e.Verb, strings.TrimSuffix(e.Text, state.Menu(event.Choices)), "rkflow answer "+run+" "+e.Detail
+		event.Message = fmt.Sprintf("%s needs you: %s\n%s", run, e.Text, event.Command)
 	case e.Kind == state.Notified:
-		return e.Text
+		event.Kind, event.Message = cmp.Or(string(e.Incident), "notify"), e.Text
 	case e.Kind == state.RunChanged && status == state.Failed:
-		return fmt.Sprintf("%s failed: %s", run, e.Error)
+		event.Message, event.Command = fmt.Sprintf("%s failed: %s", run, e.Error), "rkflow resume "+run
 	case e.Kind == state.RunChanged && status.Final():
-		return fmt.Sprintf("%s is %s", run, status)
+		event.Message = fmt.Sprintf("%s is %s", run, status)
 	}
-	return ""
+	event.Message, event.Question = text.Safe(event.Message), text.Safe(event.Question)
+	return event, event.Message != ""
 }

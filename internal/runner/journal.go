@@ -13,11 +13,12 @@ type journal struct {
 	run     *state.Run
 	records map[string][]byte
 	written func()
+	along   func(*state.Tx) // if set, it is done in the next Put's transaction
 }
 
 func openJournal(run *state.Run, written func()) (*journal, error) {
 	records, err := run.ReadJournal()
-	return &journal{run, records, written}, err
+	return &journal{run: run, records: records, written: written}, err
 }
 
 func (j *journal) Get(key string) ([]byte, bool) {
@@ -35,9 +36,12 @@ func (j *journal) Put(records []engine.Record, events []engine.Event) error {
 		for _, e := range events {
 			note(tx, e)
 		}
+		if j.along != nil {
+			j.along(tx)
+		}
 		return nil
 	})
-	if err != nil {
+	if j.along = nil; err != nil {
 		return err
 	}
 	for _, r := range records {

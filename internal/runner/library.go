@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/flows"
+	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/steps"
 	"github.com/rkflow/rkflow/workflow"
@@ -47,7 +48,7 @@ func List() []Listed {
 		entries, _ := fs.ReadDir(dir, ".")
 		for _, entry := range entries {
 			ending := filepath.Ext(entry.Name())
-			if ending != ".yaml" && ending != ".yml" || IsTest(entry.Name()) || entry.IsDir() || entry.Name()[0] == '.' {
+			if ending != ".yaml" && ending != ".yml" || IsTest(entry.Name()) || entry.IsDir() || entry.Name()[0] == '.' || config.IsAt(prefix+entry.Name()) {
 				continue
 			}
 			l := Listed{Name: strings.TrimSuffix(entry.Name(), ending), Source: source, Path: prefix + entry.Name()}
@@ -60,7 +61,7 @@ func List() []Listed {
 	if dir := repositoryFlows(); dir != "" {
 		add(InRepository, dir+string(filepath.Separator), os.DirFS(dir))
 	}
-	if dir := ConfigDir(); dir != "" {
+	if dir := config.Dir(); dir != "" {
 		add(InConfig, dir+string(filepath.Separator), os.DirFS(dir))
 		add(InConfig, filepath.Join(dir, "flows")+string(filepath.Separator), os.DirFS(filepath.Join(dir, "flows")))
 	}
@@ -83,19 +84,6 @@ func repositoryFlows() string {
 		}
 	}
 	return ""
-}
-
-// ConfigDir is the folder of the user's own flows.
-func ConfigDir() string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		dir = filepath.Join(home, ".config")
-	}
-	return filepath.Join(dir, "rkflow")
 }
 
 // Find finds a flow by its name, or by builtin:NAME.
@@ -211,4 +199,14 @@ func (s Sources) loader(onRead func(path string)) workflow.Loader {
 	}
 	l.Find = func(name string) (string, error) { return s.Names[name].Path, nil }
 	return l
+}
+
+// mention reports whether a word is in any of the files.
+func (s Sources) mention(word string) bool {
+	for _, data := range s.Files {
+		if text, _ := workflow.DecodeText(data); strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
 }

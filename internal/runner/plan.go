@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
@@ -18,17 +20,20 @@ import (
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 	"github.com/rkflow/rkflow/workflow"
 )
 
 // Plan is all that a run was asked to do. It is stored, so a resume needs no flag and no file.
 type Plan struct {
-	Sources Sources             `json:"sources"`
-	Inputs  workflow.Inputs     `json:"inputs"`
-	Agents  map[string]Override `json:"agents,omitempty"` // by their names in their flows
-	Adopt   string              `json:"adopt"`            // the socket of adopted panes
-	Approve approve.Policy      `json:"approve,omitzero"`
-	Keep    bool                `json:"keep,omitempty"`
+	Sources  Sources             `json:"sources"`
+	Inputs   workflow.Inputs     `json:"inputs"`
+	Agents   map[string]Override `json:"agents,omitempty"` // by their names in their flows
+	Adopt    string              `json:"adopt"`            // the socket of adopted panes
+	Approve  approve.Policy      `json:"approve,omitzero"`
+	Keep     bool                `json:"keep,omitempty"`
+	Patient  bool                `json:"patient,omitempty"` // --patience was given, so an unattended runner outwaits a request
+	TrustDir bool                `json:"trust_dir,omitempty"`
 
 	Worktree *Worktree `json:"worktree,omitempty"` // the whole run is in one
 }
@@ -41,6 +46,25 @@ type Override struct {
 	Model   string   `json:"model,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Pane    string   `json:"pane,omitempty"`
+
+	Fallback []agent.Alternative `json:"fallback,omitempty"`
+}
+
+// ParseOverride reads programs such as codex:gpt-5,claude. A model's name may hold a comma too.
+func ParseOverride(text string) (Override, error) {
+	var all []agent.Alternative
+	for part := range strings.SplitSeq(text, ",") {
+		use, model, _ := strings.Cut(strings.TrimSpace(part), ":")
+		switch last := len(all) - 1; {
+		case slices.Contains(program.Names(), use):
+			all = append(all, agent.Alternative{Use: use, Model: model})
+		case last >= 0 && all[last].Model != "":
+			all[last].Model += "," + part
+		default:
+			return Override{}, fmt.Errorf("%q is not one of: %s", use, strings.Join(program.Names(), ", "))
+		}
+	}
+	return Override{Use: all[0].Use, Model: all[0].Model, Fallback: all[1:]}, nil
 }
 
 // adjust applies the command line to an agent.
@@ -59,9 +83,71 @@ func (p Plan) adjust(role string, spec *agent.Spec) {
 	if spec.Use != "shell" || o.Use != "" {
 		spec.Use = o.Use // an adopted pane's program is told from its processes
 	}
-	if spec.Pane = o.Pane; o.Model != "" {
+	if spec.Pane, spec.Fallback = o.Pane, o.Fallback; o.Model != "" {
 		spec.Model = o.Model
 	}
+}
+
+// literalSpec gives what is known of an agent before the run.
+func (p Plan) literalSpec(a *workflow.AgentDecl) agent.Spec {
+	spec := steps.SpecOf(a.Name, a.Literal)
+	p.adjust(a.Name, &spec)
+	return spec
+}
+
+// Changes are those to a plan that a resume can make. Each may be zero.
+type Changes struct {
+	Agents   map[string]Override
+	Patience *time.Duration
+	TrustDir bool
+}
+
+// Change stores changes to the run's plan.
+func (r *Runner) Change(c Changes) error {
+	if len(c.Agents) == 0 && c.Patience == nil && !c.TrustDir {
+		return nil
+	}
+	p, _, err := plans.Read(r.Run.File, "plan")
+	if err != nil {
+		return err
+	}
+	if len(c.Agents) > 0 {
+		flow, err := p.Sources.Flow()
+		if err != nil {
+			return err
+		}
+		if err := (Plan{Agents: c.Agents}).CheckOverrides(flow); err != nil {
+			return Misfit{err}
+		}
+		for name, o := range c.Agents {
+			for _, a := range append(o.Fallback, agent.Alternative{Use: o.Use}) {
+				err = cmp.Or(err, installed(name, a.Use))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		all := map[string]Override{}
+		maps.Copy(all, p.Agents)
+		maps.Copy(all, c.Agents)
+		p.Agents = all
+	}
+	p.Approve.Patience, p.Patient, p.TrustDir = cmp.Or(c.Patience, p.Approve.Patience), p.Patient || c.Patience != nil, p.TrustDir || c.TrustDir
+	return plans.Write(r.Run.File, "plan", p)
+}
+
+// CheckAgent refuses a name that is neither that of one of a run's agents, nor a role in its flow.
+func CheckAgent(run *state.Run, name string) error {
+	p, _, err := plans.Read(run.File, "plan")
+	if err != nil {
+		return err
+	}
+	flow, err := p.Sources.Flow()
+	standings, _ := agent.Standings(run)
+	if err != nil || slices.ContainsFunc(standings, func(s agent.Standing) bool { return s.Name == name }) {
+		return err
+	}
+	return Plan{Agents: map[string]Override{name: {}}}.CheckOverrides(flow)
 }
 
 // CheckOverrides refuses one for an agent that the flow does not have.
@@ -90,8 +176,7 @@ func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
 	}
 	var problems []error
 	for _, a := range agents {
-		spec := agent.Spec{Use: a.Literal.Use, Command: a.Literal.Command, Pane: a.Literal.Pane}
-		p.adjust(a.Name, &spec)
+		spec := p.literalSpec(a)
 		_, overridden := p.Agents[a.Name]
 		if spec.Name, spec.MCP = a.Name, a.Literal.MCP; spec.Use != "" || spec.Pane != "" || !a.Has("use") {
 			problems = append(problems, spec.CheckMCP())
@@ -104,6 +189,11 @@ func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
 			}
 		} else if spec.Command == nil && (overridden || !a.Has("command") && !a.Has("pane")) && !a.Has("env") && !a.Has("host") {
 			problems = append(problems, installed(a.Name, spec.Use))
+		}
+		for _, other := range spec.Fallback {
+			if !a.Has("env") && !a.Has("host") {
+				problems = append(problems, installed(a.Name, other.Use))
+			}
 		}
 	}
 	return errors.Join(problems...)
@@ -126,7 +216,8 @@ func installed(name, use string) error {
 
 // Create stores a new run in dir, and makes the caller its runner. With no id it makes one up.
 func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runner, error) {
-	if err := p.preflight(flow, home); err != nil {
+	_, err := config.Load()
+	if err := cmp.Or(err, p.preflight(flow, home)); err != nil {
 		return nil, err
 	}
 	if id == "" {

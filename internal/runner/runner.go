@@ -1,13 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/config"
+	"github.com/rkflow/rkflow/internal/host/awake"
 	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/fleet"
@@ -22,8 +28,9 @@ type Runner struct {
 	Unattended bool              // return once nothing can advance without a person
 	Progress   func(state.Entry) // gets the log as it grows
 
-	owner *state.Owner
-	fresh bool // this process created the run
+	owner      *state.Owner
+	fresh      bool // this process created the run
+	onlyRewind bool // it leaves once the run has been rewound
 }
 
 // Take makes the caller the runner of a run that has none.
@@ -67,6 +74,7 @@ func (r *Runner) Drive(ctx context.Context) error {
 	if err := r.reopen(summary, cfg.Journal); err != nil {
 		return err
 	}
+	defer awake.Keep("rkflow run " + r.Run.ID)()
 
 	blocked, ended := make(chan struct{}, 1), make(chan error, 1)
 	if r.Unattended {
@@ -77,28 +85,7 @@ func (r *Runner) Drive(ctx context.Context) error {
 			}
 		}
 	}
-	walk, stopWalk := r.cancellable()
-	world.Stop = func(s state.Summary) bool {
-		limit := overdue(s, true)
-		if limit != nil {
-			stopWalk(limit)
-		}
-		return limit != nil
-	}
-	go func() {
-		defer stopWalk(nil)
-		if walk.Err() == nil {
-			if err := world.Crew.Revive(); err != nil {
-				ended <- err
-				return
-			}
-		}
-		outcome, err := engine.Run(walk, cfg)
-		if err == nil {
-			err = r.conclude(outcome, plan, world)
-		}
-		ended <- err
-	}()
+	go func() { ended <- r.walk(cfg, plan, world) }()
 	for {
 		select {
 		case err := <-ended:
@@ -107,13 +94,48 @@ func (r *Runner) Drive(ctx context.Context) error {
 			return ErrInterrupted
 		case <-state.Recheck():
 			fleet.Revive(r.Run.Home) // a killed worker may hold a pane that a turn waits for
+			_ = world.Crew.Meter()   // each turn's end reads again
 		case <-blocked:
 			world.Settle()
-			if parked, err := r.park(); parked || err != nil {
+			if parked, err := r.park(plan.Patient); parked || err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// walk walks the run to its end, and again from the step of each rewind.
+func (r *Runner) walk(cfg engine.Config, plan Plan, world *steps.World) error {
+	for {
+		outcome, err := r.walkOnce(cfg, world)
+		summary, unreadable := r.Run.Summary()
+		if err := cmp.Or(err, unreadable); err != nil {
+			return err
+		} else if summary.Rewind == nil {
+			return r.conclude(outcome, plan, world)
+		}
+		if err := r.rewind(*summary.Rewind, outcome, cfg.Journal.(*journal), world); err != nil || r.onlyRewind {
+			return err
+		}
+	}
+}
+
+func (r *Runner) walkOnce(cfg engine.Config, world *steps.World) (engine.Outcome, error) {
+	ctx, stop := r.cancellable()
+	defer stop(nil)
+	world.Stop = func(s state.Summary) bool {
+		limit := overdue(s, true)
+		if limit != nil {
+			stop(limit)
+		}
+		return limit != nil
+	}
+	if ctx.Err() == nil {
+		if err := world.Crew.Revive(); err != nil {
+			return engine.Outcome{}, err
+		}
+	}
+	return engine.Run(ctx, cfg)
 }
 
 func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan, world *steps.World, err error) {
@@ -123,11 +145,20 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 	if _, err := os.Stat(summary.Dir); err != nil && !summary.Cancel {
 		return cfg, plan, nil, fmt.Errorf("the run's directory is gone: %w; put it back, or cancel the run", err)
 	}
-	world = &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell, Adopt: plan.Adopt}, Agent: plan.adjust}
+	settings, err := config.Load()
+	if err != nil && !summary.Cancel {
+		return cfg, plan, nil, err
+	}
+	world = &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell, Adopt: plan.Adopt, Prices: settings.Prices}, ExactCost: plan.Sources.mention("usage")}
+	world.Agent = func(role string, spec *agent.Spec) {
+		plan.adjust(role, spec)
+		spec.TrustDir = plan.TrustDir && spec.Pane == "" && spec.Host == "" && r.owns(summary.Dir, spec.Dir)
+	}
 	cfg = engine.Config{Inputs: plan.Inputs, Steps: steps.All(world), Host: world.Host(), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}
 	if cfg.Flow, err = plan.Sources.Flow(); err != nil {
 		return cfg, plan, nil, err
 	}
+	world.Rewindable = len(cfg.Flow.AllAgents()) > 0
 	cfg.Worktree, world.Workspaces = plan.Worktree.request(summary), workspace.NewSet(r.Run)
 	world.Workspaces.Scope = plan.scope(cfg.Flow, summary.Dir)
 	if scope := world.Workspaces.Scope; scope.Anywhere || scope.Detaches {
@@ -137,9 +168,19 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 	return cfg, plan, world, err
 }
 
+// owns reports whether a folder is in the run's directory, or in one of its worktrees.
+func (r *Runner) owns(runDir, dir string) bool {
+	trees, _ := steps.Worktrees.List(r.Run.File, "")
+	inside := func(root string) bool {
+		below, err := filepath.Rel(proc.RealPath(root), proc.RealPath(dir))
+		return err == nil && filepath.IsLocal(below)
+	}
+	return inside(runDir) || slices.ContainsFunc(trees, func(tree steps.Worktree) bool { return inside(tree.Root) })
+}
+
 // reopen notes that the run has a runner again. A failed run's failure is voided first.
 func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
-	if r.fresh {
+	if r.fresh || summary.Rewind != nil && summary.Status == state.Failed { // the rewind reopens it
 		return nil
 	}
 	if summary.Status == state.Failed && !summary.Cancel {
@@ -148,10 +189,12 @@ func (r *Runner) reopen(summary state.Summary, j engine.Journal) error {
 		}
 	}
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		*s = state.Summary{Flow: s.Flow, Dir: s.Dir, Created: s.Created, Head: s.Head, Branch: s.Branch, Cancel: s.Cancel, Tokens: s.Tokens, Budget: s.Budget, Status: state.Running}
-		if !s.Cancel {
+		if s.Status == state.Running && !s.Pause && !s.Cancel && s.Rewind == nil && len(j.Keys()) > 0 {
+			state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "resumed", Incident: state.Restarted})
+		} else if !s.Cancel && !r.onlyRewind {
 			state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "resumed"})
 		}
+		*s = s.Restarted()
 		return nil
 	})
 }
@@ -182,10 +225,12 @@ func (r *Runner) cancellable() (context.Context, context.CancelCauseFunc) {
 	return ctx, cancel
 }
 
-// park marks the run as waiting, unless its questions have been answered meanwhile.
-func (r *Runner) park() (parked bool, err error) {
+// park marks the run as waiting, unless its questions have been answered meanwhile. With patient, it outwaits one that will lapse.
+func (r *Runner) park(patient bool) (parked bool, err error) {
 	err = r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
-		if parked = len(state.Pending(tx)) > 0; parked {
+		pending := state.Pending(tx)
+		lapses := slices.ContainsFunc(pending, func(q state.Question) bool { return !q.Until.IsZero() })
+		if parked = len(pending) > 0 && !(patient && lapses) && s.Rewind == nil; parked {
 			s.Status = state.Waiting
 		}
 		return nil

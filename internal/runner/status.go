@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
@@ -30,21 +31,31 @@ type Row struct {
 // Status is a run as `rkflow status` shows it.
 type Status struct {
 	Row
-	Step    string           `json:"step"`
-	Why     string           `json:"why"`
-	Server  string           `json:"server"`
-	Agents  []agent.Standing `json:"agents"`
-	Pending []Pending        `json:"pending"`
-	Outputs json.RawMessage  `json:"outputs"`
-	Tokens  int              `json:"tokens"`
-	Commits []string         `json:"commits"`
-	Runner  bool             `json:"runner"`           // one is alive
-	Branch  string           `json:"branch,omitempty"` // with --worktree
-	Work    []state.Work     `json:"work,omitempty"`   // what it has left unfinished
-	Notes   []string         `json:"notes,omitempty"`  // what its flow has put in the summary
+	Step      string           `json:"step"`
+	Why       string           `json:"why"`
+	Server    string           `json:"server"`
+	Agents    []agent.Standing `json:"agents"`
+	Pending   []Pending        `json:"pending"`
+	Outputs   json.RawMessage  `json:"outputs"`
+	Tokens    int              `json:"tokens"`
+	Commits   []string         `json:"commits"`
+	Runner    bool             `json:"runner"`           // one is alive
+	Branch    string           `json:"branch,omitempty"` // with --worktree
+	Work      []state.Work     `json:"work,omitempty"`   // what it has left unfinished
+	Notes     []string         `json:"notes,omitempty"`  // what its flow has put in the summary
+	Usage     usage.Usage      `json:"usage"`
+	Incidents []Incident       `json:"incidents,omitempty"` // what it has got past by itself
 
-	Reason string           `json:"-"`
-	Active []state.Activity `json:"-"`
+	Usages map[string]usage.Usage `json:"-"` // by agent
+	Reason string                 `json:"-"`
+	Active []state.Activity       `json:"-"`
+}
+
+// Incident is something that a run has got past.
+type Incident struct {
+	Kind state.Incident `json:"kind"`
+	Time time.Time      `json:"time"`
+	Text string         `json:"text"`
 }
 
 // Pending is a question that waits for a person.
@@ -58,6 +69,7 @@ type Pending struct {
 	Since    time.Time          `json:"since"`
 	Command  string             `json:"command"` // what to type to answer it
 	Free     bool               `json:"-"`
+	Until    time.Time          `json:"until,omitzero"` // when it is denied, if nobody answers
 }
 
 // look reads all that the run's file says of where it stands.
@@ -70,12 +82,12 @@ func look(run *state.Run) (s Status, err error) {
 		s.Branch, s.Work, s.Notes = branchIn(tx), summary.Work, state.Notes(tx)
 		for _, q := range state.Pending(tx) {
 			command := "rkflow answer " + run.ID + " " + q.HowToAnswer()
-			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command, q.Free})
+			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command, q.Free, q.Until})
 		}
 		return nil
 	})
 	s.Row = Row{Run: run.ID, Flow: summary.Flow, Status: summary.Status, Dir: summary.Dir, Created: summary.Created, Error: summary.Error}
-	s.Step, s.Reason, s.Tokens = summary.Step, summary.Reason, summary.Tokens
+	s.Step, s.Reason, s.Tokens, s.Usage = summary.Step, summary.Reason, summary.Tokens, summary.Usage
 	s.Commits = append([]string{}, summary.Commits...)
 	if summary.Outputs != nil && string(summary.Outputs) != "null" {
 		s.Outputs = summary.Outputs
@@ -97,6 +109,19 @@ func look(run *state.Run) (s Status, err error) {
 // StatusOf says where a run stands, and why.
 func StatusOf(run *state.Run) (Status, error) {
 	s, err := look(run)
+	if err != nil {
+		return s, err
+	}
+	err = run.View(func(tx *state.Tx) error {
+		s.Usages = agent.Usages(tx)
+		for _, e := range state.Incidents(tx) {
+			if e.Incident == state.Restarted {
+				e.Text = "its runner was stopped or killed, and the run was resumed"
+			}
+			s.Incidents = append(s.Incidents, Incident{e.Incident, e.Time, e.Text})
+		}
+		return nil
+	})
 	if err != nil {
 		return s, err
 	}
@@ -193,4 +218,15 @@ func Latest(home state.Home, dir string) (*state.Run, error) {
 		return home.Run(rows[i].Run)
 	}
 	return nil, cmp.Or(err, errors.New("no run was started in this directory: name one, from `rkflow runs`"))
+}
+
+// Interrupted lists the runs that have lost their runners, oldest first.
+func Interrupted(home state.Home) (runs []*state.Run, err error) {
+	rows, err := Rows(home)
+	for _, row := range slices.Backward(rows) {
+		if run, missing := home.Run(row.Run); missing == nil && row.Status == state.Interrupted && row.Flow != steps.GuestFlow {
+			runs = append(runs, run)
+		}
+	}
+	return runs, err
 }

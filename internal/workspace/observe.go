@@ -251,6 +251,9 @@ func (v *view) follow(ctx context.Context) error {
 	for _, path := range conflicts {
 		v.Marks[path] = tangled
 	}
+	if authorOf(v.Writers) != Command {
+		v.Followed = time.Now()
+	}
 	begun := v.Start.Tree != v.Work.Tree
 	if err := v.rebase(ctx, edits); err != nil {
 		return err

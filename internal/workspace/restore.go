@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/rkflow/rkflow/internal/host/git"
 )
 
 // Restoration is a planned return to a checkpoint.
@@ -59,7 +61,7 @@ func (w *Workspace) Restore(ctx context.Context, r Restoration) error {
 	write := func(v *view) error {
 		edits, conflicts, err := v.carry(ctx, r.Before, r.To, v.Files.Tree)
 		if err == nil && conflicts != nil {
-			err = fmt.Errorf("going back would lose your edits of these files; undo or move those first\n%s", lines(conflicts))
+			err = errLosesEdits(conflicts)
 		}
 		if err != nil {
 			return err
@@ -86,4 +88,8 @@ func (w *Workspace) Restore(ctx context.Context, r Restoration) error {
 		}
 		return err
 	})
+}
+
+func errLosesEdits(paths []git.Path) error {
+	return fmt.Errorf("going back would lose your edits of these files; undo or move those first\n%s", lines(paths))
 }

@@ -23,12 +23,13 @@ type record struct {
 	Repo    string `json:"repo"`
 	Claimed bool   `json:"claimed,omitempty"` // it has been found fit to commit in
 
-	Start  git.Checkpoint `json:"start"` // what the run's work began from
-	Files  git.Snapshot   `json:"files"`
-	Work   git.Checkpoint `json:"work"`
-	At     git.Position   `json:"at"`               // where the work belongs, and the parent of Work
-	Anchor string         `json:"anchor,omitempty"` // At's commit before any that an agent has made by itself
-	Moved  bool           `json:"moved,omitempty"`  // a person has let the work follow HEAD since the last commit
+	Start    git.Checkpoint `json:"start"` // what the run's work began from
+	Files    git.Snapshot   `json:"files"`
+	Work     git.Checkpoint `json:"work"`
+	At       git.Position   `json:"at"`                // where the work belongs, and the parent of Work
+	Anchor   string         `json:"anchor,omitempty"`  // At's commit before any that an agent has made by itself
+	Moved    bool           `json:"moved,omitempty"`   // a person has let the work follow HEAD since the last commit
+	Followed time.Time      `json:"followed,omitzero"` // when the work last followed commits that are not the run's
 
 	Marks   map[git.Path]mark   `json:"marks"`
 	Waived  map[git.Path]string `json:"waived"`           // the stamps of unstored changes that stay out
@@ -58,6 +59,12 @@ func NewSet(run *state.Run) *Set {
 	return &Set{Run: run, Store: &git.Store{Folder: run.Path(), Prefix: prefix}}
 }
 
+// Beside makes a set fit for use beside the run's runner: its checkpoints get no refs, and it leaves the runner's scratch files alone.
+func (s *Set) Beside() *Set {
+	s.Store = nil
+	return s
+}
+
 // Workspace is one checkout of a run.
 type Workspace struct {
 	*git.Checkout
@@ -67,7 +74,11 @@ type Workspace struct {
 
 // Open gives the workspace that holds dir.
 func (s *Set) Open(ctx context.Context, dir string) (*Workspace, error) {
-	c, err := s.Store.Open(ctx, dir)
+	open := git.Open
+	if s.Store != nil {
+		open = s.Store.Open
+	}
+	c, err := open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +114,9 @@ func (w *Workspace) update(ctx context.Context, until time.Time, change func(*vi
 		return nil
 	}
 	return w.run.Update(func(tx *state.Tx) error {
-		records.Put(tx, w.Top, v.record)
+		if records.Put(tx, w.Top, v.record); v.Work != r.Work || v.At != r.At {
+			v.moment().put(tx, w.Top)
+		}
 		for _, note := range v.notes {
 			state.Log(tx, state.Entry{Kind: state.Said, Text: note})
 		}

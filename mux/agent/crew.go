@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
@@ -19,6 +20,9 @@ type Crew struct {
 	Bell  *state.Bell
 	Adopt string // the socket of the server that adopted panes are on
 
+	Prices usage.Prices // for the programs that do not say what a call costs
+
+	meter     meter
 	launching sync.Mutex
 	starting  sync.Map // a lock for each agent: steps that only look may start one side by side
 	claims    sync.Map // the claims of the turns under way
@@ -85,7 +89,26 @@ func (c *Crew) End(names ...string) error {
 	return nil
 }
 
-func (c *Crew) end(r Record, remove bool) (err error) {
+// end is the end of an agent's conversation.
+func (c *Crew) end(r Record, remove bool) error {
+	if err := c.letGo(r, remove); err != nil {
+		return err
+	}
+	return c.Run.Update(func(tx *state.Tx) error {
+		r, _ = records.Get(tx, r.Name)
+		r.Ended = true
+		records.Put(tx, r.Name, r)
+		threads.Delete(tx, r.Name)
+		return nil
+	})
+}
+
+// letGo removes an agent's pane, or only takes the run's marks off it.
+func (c *Crew) letGo(r Record, remove bool) error {
+	err := c.lastReading(r)
+	if err != nil {
+		return err
+	}
 	s := mux.At(c.Run.Home, r.Socket)
 	if r.Pane.ID == "" {
 		if r.Pane, err = launched(s, r.Token); err != nil {
@@ -99,10 +122,6 @@ func (c *Crew) end(r Record, remove bool) (err error) {
 	default:
 		err = c.disown(s, r)
 	}
-	if err != nil {
-		return err
-	}
-	_, err = records.Change(c.Run.File, r.Name, func(r *Record) { r.Ended = true })
 	return err
 }
 
@@ -113,6 +132,8 @@ func (c *Crew) Dismiss(keep bool) error {
 	for _, r := range all {
 		if r.Adopted && !r.Ended {
 			err = errors.Join(err, c.end(r, false))
+		} else if !r.Ended {
+			err = errors.Join(err, c.lastReading(r))
 		}
 	}
 	if err == nil && slices.ContainsFunc(all, func(r Record) bool { return !r.Ended }) {

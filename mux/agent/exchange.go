@@ -24,10 +24,13 @@ func exchangeKey(address string, n int) string { return fmt.Sprintf("%s#%d", add
 type exchange struct {
 	*Crew
 	Turn
-	prompt  turn.Prompt // with the text as the flow gave it
-	journal turn.Journal
-	machine turn.Exchange
+	prompt   turn.Prompt // with the text as the flow gave it
+	journal  turn.Journal
+	machine  turn.Exchange
+	preface  preface
+	replaced bool // the agent is to have another program, so this one's turn is stopped
 
+	wanted   Spec // as the flow gives it; Agent is for the program in effect
 	agent    Record
 	terminal pane.Terminal
 	launched bool
@@ -51,6 +54,7 @@ func (c *Crew) exchange(t Turn, p turn.Prompt) (x *exchange, err error) {
 	err = c.Run.View(func(tx *state.Tx) error {
 		x.journal, _ = journals.Get(tx, p.Key)
 		x.agent, _ = records.Get(tx, t.Agent.Name)
+		x.wanted, x.Agent = t.Agent, t.Agent.inEffect(tx)
 		return nil
 	})
 	return x, err
@@ -68,6 +72,7 @@ func (x *exchange) bind() error {
 	}
 	target := pane.Target(x.Agent.Name, program)
 	target.Run, target.Ready, target.Busy, target.Stall = x.Run.ID, x.Agent.Ready, x.Agent.Busy, x.Stall
+	target.Patience, target.TrustDir = x.Agent.Policy.Patience, x.Agent.TrustDir
 	x.machine, x.seq = turn.NewExchange(target, p), x.journal.Mark.Seq
 	x.terminal = pane.Terminal{Tmux: x.server().Tmux, Ref: x.agent.Pane, Program: program}
 	return nil
@@ -86,13 +91,7 @@ func (c *Crew) run(ctx context.Context, t Turn, p turn.Prompt) (*exchange, error
 	case x.journal.Parcel == nil && ctx.Err() != nil:
 		err = x.finish(turn.Finish{Outcome: turn.Outcome{Ending: turn.Stopped, Text: "was not given its prompt"}})
 	default:
-		if x.journal.Parcel == nil && (x.agent.Pane.ID == "" || x.agent.Ended) {
-			err = x.launch()
-		}
-		if err == nil {
-			err = x.bind()
-		}
-		if err == nil {
+		if err = x.prepare(ctx); err == nil {
 			err = x.drive(ctx, func() (time.Duration, bool, error) { return pane.Pass(&x.machine, x) })
 		}
 	}
@@ -102,10 +101,26 @@ func (c *Crew) run(ctx context.Context, t Turn, p turn.Prompt) (*exchange, error
 	return x, err
 }
 
+// prepare readies the agent, the text and the machine.
+func (x *exchange) prepare(ctx context.Context) (err error) {
+	if x.journal.Parcel != nil {
+		x.replaced = x.prompt.Goal == turn.Converse && x.agent.replacedBy(x.Agent)
+	} else if err = x.steer(ctx, x.Agent.Name, false); err == nil && (x.agent.Pane.ID == "" || x.agent.Ended || x.agent.outdatedBy(x.Agent)) {
+		err = x.launch()
+	}
+	if err == nil {
+		err = x.addPreface()
+	}
+	if err != nil {
+		return err
+	}
+	return x.bind()
+}
+
 // outcome is zero until the exchange has ended.
 func (x *exchange) outcome() Outcome {
 	out := cmp.Or(x.journal.Outcome, &turn.Outcome{})
-	return Outcome{Ending: Ending(out.Ending), Text: out.Text, Tokens: out.Tokens, Memory: out.Memory, At: out.At, Next: out.Next, Until: out.Until}
+	return Outcome{Ending: Ending(out.Ending), Text: out.Text, Tokens: out.Tokens, Memory: out.Memory, At: out.At, Next: out.Next, Until: out.Until, Program: out.Program}
 }
 
 // drive makes passes until one reports an end. The agent's hooks and a person's answers wake it.
@@ -116,7 +131,7 @@ func (x *exchange) drive(ctx context.Context, pass func() (time.Duration, bool, 
 	defer stopWatching()
 	relayed := false
 	err := pane.Loop(ctx, rung, func(over bool) (time.Duration, bool, error) {
-		if x.over = over; errors.Is(context.Cause(ctx), ErrLeft) {
+		if x.over = over || x.replaced; errors.Is(context.Cause(ctx), ErrLeft) {
 			return 0, true, ErrLeft
 		}
 		pause, ended, err := pass()

@@ -24,7 +24,7 @@ import (
 )
 
 // Start gives a running agent. It launches or adopts one that has not been used
-// yet, and launches one that has died again, in its saved conversation.
+// yet, and launches one that has died again, in its saved conversation. One whose program or model is no longer that of the spec is replaced.
 func (c *Crew) Start(spec Spec) (Record, error) {
 	if spec.Host != "" {
 		return Record{}, fmt.Errorf("%s runs on %s, and not here", spec.Name, spec.Host)
@@ -32,7 +32,16 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 	lock, _ := c.starting.LoadOrStore(spec.Name, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
-	r, found, err := records.Read(c.Run.File, spec.Name)
+	var r Record
+	var found bool
+	err := c.Run.View(func(tx *state.Tx) error {
+		r, found = records.Get(tx, spec.Name)
+		spec = spec.inEffect(tx)
+		return nil
+	})
+	if err == nil && found && r.outdatedBy(spec) {
+		err = c.letGo(r, true)
+	}
 	if err != nil {
 		return r, err
 	}
@@ -92,7 +101,10 @@ func launched(s mux.Server, token string) (tmux.Ref, error) {
 // launch starts an agent in the place of an earlier one, which may be zero.
 func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
 	r := newRecord(spec)
-	if earlier.Session != "" && earlier.Turns > 0 && !earlier.Ended {
+	if _, err := c.read(earlier); err != nil {
+		return r, err
+	}
+	if earlier.Session != "" && earlier.Turns > 0 && !earlier.Ended && earlier.Program == r.Program {
 		r.Session, r.Transcript, r.Memory, r.Turns = earlier.Session, earlier.Transcript, earlier.Memory, earlier.Turns
 	}
 	order, err := c.order(spec, &r)
@@ -159,7 +171,7 @@ func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
 func newRecord(spec Spec) Record {
 	home, _ := os.UserHomeDir()
 	return Record{
-		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
+		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Model: &spec.Model, Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
 		Shell:  spec.Use == "shell" || proc.Interactive(spec.Command),
 		Policy: spec.Policy,
 		Scope:  approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
@@ -191,7 +203,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 		return o, err
 	}
 	r.Session = cmp.Or(command.Session, r.Session)
-	o = order{Argv: command.Argv, Dir: spec.Dir, files: command.Files, shim: shim}
+	o = order{Base: mux.CleanEnv(os.Environ()), Argv: command.Argv, Dir: spec.Dir, files: command.Files, shim: shim}
 	if o.Path, err = spec.lookPath(command.Argv[0]); err != nil {
 		if install := r.program().Traits().Install; install != "" {
 			err = fmt.Errorf("%w; install it with: %s", err, install)

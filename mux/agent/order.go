@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
@@ -16,7 +17,8 @@ import (
 type order struct {
 	Path string   `json:"path"`
 	Argv []string `json:"argv"`
-	Env  []string `json:"env"` // on top of the pane's
+	Base []string `json:"base"` // the runner's environment; the pane has that of whichever runner started its server
+	Env  []string `json:"env"`  // on top of that
 	Dir  string   `json:"dir"`
 
 	Self  string `json:"-"`
@@ -48,12 +50,24 @@ func Become(path string) error {
 	if err := errors.Join(os.Remove(path), json.Unmarshal(data, &o)); err != nil {
 		return err
 	}
+	if o.Base != nil {
+		own := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !describesPane(entry) })
+		os.Clearenv()
+		o.Env = slices.Concat(slices.DeleteFunc(o.Base, describesPane), own, o.Env)
+	}
 	for _, entry := range o.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		err = errors.Join(err, os.Setenv(name, value))
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
 	}
 	if err := errors.Join(err, os.Chdir(o.Dir)); err != nil {
 		return err
 	}
 	return proc.Exec(o.Path, o.Argv, os.Environ())
+}
+
+// describesPane reports whether tmux sets a variable.
+func describesPane(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains([]string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM"}, name)
 }

@@ -27,7 +27,7 @@ func (x *exchange) Perform(action turn.Action) (done bool, err error) {
 		err = x.finish(a)
 	case turn.Ask:
 		q := a.Question
-		_, err = x.Desk.Ask(a.Key, state.Question{Kind: state.QuestionKind(q.Kind), Agent: x.Agent.Name, Text: q.Text, Choices: q.Choices, Free: q.Free})
+		_, err = x.Desk.Ask(a.Key, state.Question{Kind: state.QuestionKind(q.Kind), Agent: x.Agent.Name, Text: q.Text, Choices: q.Choices, Free: q.Free, Until: q.Until})
 	case turn.Forget:
 		err = x.Desk.Forget(a.Key)
 	case turn.Explain:
@@ -42,7 +42,7 @@ func (x *exchange) Perform(action turn.Action) (done bool, err error) {
 }
 
 func (x *exchange) launch() (err error) {
-	x.agent, err = x.Start(x.Agent)
+	x.agent, err = x.Start(x.wanted)
 	x.launched, x.pids = true, nil
 	x.terminal.Tmux, x.terminal.Ref = x.server().Tmux, x.agent.Pane
 	return err
@@ -80,9 +80,11 @@ func (x *exchange) write(w turn.Write) error {
 			if r.Turns++; r.Turns == 1 {
 				r.Rest = x.pane.BeforeCursor()
 			}
-			r.Warm = true
+			if r.Warm = true; goal == turn.Converse {
+				r.Exchange = x.prompt.Key
+			}
 			records.Put(tx, name, r)
-			state.Log(tx, state.Entry{Kind: state.Prompted, Step: x.Desk.Step, Agent: name, Text: x.prompt.Text})
+			state.Log(tx, state.Entry{Kind: state.Prompted, Step: x.Desk.Step, Agent: name, Verb: r.Program, Text: x.prompt.Text})
 		}
 		return nil
 	})
@@ -110,6 +112,8 @@ func (x *exchange) noteDialog(n turn.NoteDialog) error {
 		if d := n.Decision; d != nil {
 			if logDecision(tx, x.Agent.Name, d.Request, d.Verdict); d.Grant {
 				grants.Put(tx, turn.Digest(string(d.Request.Kind), turn.Describe(d.Request)), d.Request)
+			} else if d.Lapsed {
+				state.Log(tx, state.Entry{Kind: state.Said, Agent: x.Agent.Name, Incident: state.Unanswered, Text: x.Agent.Name + " was denied this, as nobody answered: " + turn.Describe(d.Request)})
 			}
 		}
 		if n.Denial != nil && x.journal.Parcel != nil {
@@ -131,6 +135,9 @@ func (x *exchange) judge(request approve.Request) (verdict approve.Verdict, err 
 // finish stores the outcome. If no hook has told of the end, it writes the agent's state in the hook's stead.
 func (x *exchange) finish(f turn.Finish) error {
 	out, look := f.Outcome, x.terminal.Last
+	if out.Program = x.agent.Program; out.Ending == turn.Stopped && x.replaced {
+		out.Ending, out.Next = turn.Replaced, turn.GoOn
+	}
 	untold := x.agent.Hooked && f.Entered && out.Ending != turn.Questioned && out.Ending != turn.Died && turn.StateAfter(x.agent.Last) != program.Idle
 	if untold && look.ID != "" {
 		_, _ = x.terminal.Tmux.Guarded(look.Unchanged(), mux.SetState(look.ID, program.Idle, mux.StateOf(look.Pane).PID)) // a hook may have come after all
@@ -143,6 +150,11 @@ func (x *exchange) finish(f turn.Finish) error {
 		journals.Put(tx, x.prompt.Key, done)
 		if x.prompt.Goal == turn.Converse && out.Next == "" && out.Ending != turn.Unsent {
 			x.claim(x.Turn).Spend(tx)
+		}
+		if f.Arrived && out.Ending == turn.Replied && x.prompt.Goal != turn.Compact {
+			x.heard(tx, out.Text)
+		} else if f.Arrived || out.Next != "" && out.Ending != turn.Replaced {
+			x.heard(tx, "")
 		}
 		if f.Arrived && out.Tokens > 0 {
 			state.Spend(tx, out.Tokens)
@@ -160,6 +172,7 @@ func (x *exchange) finish(f turn.Finish) error {
 		if r.Transcript == "" && x.files.Transcript != "" {
 			r.Session, r.Transcript = x.files.Session, x.files.Transcript
 		}
+		r.Replied = out.At
 		r.Dialog = dialog{Count: r.Dialog.Count, Done: cmp.Or(x.seq, r.Dialog.Done), Given: r.Dialog.Given}
 		records.Put(tx, r.Name, r)
 		return nil

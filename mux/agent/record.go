@@ -31,13 +31,17 @@ type Spec struct {
 	Policy   approve.Policy    `json:"policy"`
 
 	CompactAt int `json:"compact_at,omitempty"` // tokens of context from which a turn compacts first
+
+	Fallback []Alternative `json:"fallback,omitempty"`  // what takes over when Use cannot serve, best first
+	TrustDir bool          `json:"trust_dir,omitempty"` // its program's question whether to trust Dir needs no person
 }
 
 // Record is an agent as it runs. It holds all that a hook needs with no runner alive.
 type Record struct {
 	Name       string         `json:"name"`
 	Program    string         `json:"program"`
-	Token      string         `json:"token"` // names one launch
+	Model      *string        `json:"model,omitempty"` // as it was asked for; nil in format 1's first records
+	Token      string         `json:"token"`           // names one launch
 	Socket     string         `json:"socket"`
 	Pane       tmux.Ref       `json:"pane"` // zero until the launch is seen to have happened
 	Launched   time.Time      `json:"launched"`
@@ -58,6 +62,8 @@ type Record struct {
 	Rest     string            `json:"rest,omitempty"`     // what stood before the cursor when it took its first prompt
 	Saw      string            `json:"saw,omitempty"`      // names what a step last saw it ask
 	Answered string            `json:"answered,omitempty"` // names the wait that a step last answered
+	Exchange string            `json:"exchange,omitempty"` // the key of its last exchange that waits for a reply
+	Replied  time.Time         `json:"replied,omitzero"`   // when it last reported a reply that a turn took
 	Ended    bool              `json:"ended,omitempty"`
 	Dialog   dialog            `json:"dialog,omitzero"`
 }

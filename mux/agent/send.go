@@ -52,7 +52,9 @@ func (c *Crew) send(ctx context.Context, t Turn, p turn.Prompt) error {
 		x, err = c.run(ctx, t, p)
 		switch out := x.journal.Outcome; {
 		case err != nil:
-		case out == nil || x.journal.Arrived || out.Ending == turn.Died && x.entered:
+		case out == nil:
+			return c.Run.Update(func(tx *state.Tx) error { x.heard(tx, ""); return nil })
+		case x.journal.Arrived || out.Ending == turn.Died && x.entered:
 			return nil // how the turn ended is for an await to say
 		case out.Ending != turn.Unsent:
 			return x.outcome().Err(t.Agent.Name)

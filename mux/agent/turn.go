@@ -1,12 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/desk"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/internal/turn"
 )
@@ -26,7 +29,13 @@ type Turn struct {
 	Knows   string   // the Memory of an earlier turn, without which the prompt makes no sense
 	Earlier []string // the addresses of earlier attempts at this turn
 	Stall   time.Duration
-	Desk    *desk.Desk `json:"-"`
+
+	MaxQuota  float64      // as in state.Budget
+	ExactCost bool         // the outcome waits for a cost that comes a moment after the reply
+	Tells     []Tell       // for an agent on another host
+	Prices    usage.Prices // likewise
+
+	Desk *desk.Desk `json:"-"`
 }
 
 // Ending is how a turn ended.
@@ -48,6 +57,9 @@ type Outcome struct {
 	Ending Ending `json:"ending"`
 	Text   string `json:"text,omitempty"`   // the reply, or what went wrong
 	Tokens int    `json:"tokens,omitempty"` // the size of the agent's context, if known
+
+	Usage   usage.Usage `json:"usage,omitzero"`
+	Program string      `json:"program,omitempty"` // that has ended the turn
 
 	Memory string    `json:"memory,omitempty"` // names what the agent knew
 	At     time.Time `json:"at,omitzero"`      // when the agent reported its reply, if it did
@@ -71,8 +83,8 @@ func (o Outcome) Err(agent string) error {
 // takeUp stands before the prompt for one that may have lost its task.
 const takeUp = "Earlier work on the task below was cut short. See what has been done, and finish it.\n\n"
 
-// Ask takes a turn. It runs as exchanges, each a prompt sent once and its end: after the
-// first comes one for each answer of a person's, each usage limit, and an ending with no words.
+// Ask takes a turn. It runs as exchanges, each a prompt sent once and its end: after the first comes
+// one for each answer or tell of a person's, each error or usage limit, and an ending with no words.
 func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	spent := false
 	defer func() {
@@ -82,55 +94,64 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 			c.release(ctx, t)
 		}
 	}()
-	if err := c.makeRoom(ctx, t); err != nil {
+	mark, err := c.markUsage(t)
+	if err == nil {
+		err = errors.Join(c.adoptTells(t), c.makeRoom(ctx, t))
+	}
+	if err != nil {
 		return Outcome{}, err
 	}
 	prompt, err := c.opening(ctx, t)
 	if err != nil {
 		return Outcome{}, err
 	}
+	out, err := c.converse(ctx, t, prompt)
+	if spent = err == nil && out.Ending != Errored; err == nil {
+		out.Usage, err = c.usageSince(mark, t.Agent.Name, t.ExactCost)
+	}
+	return out, err
+}
+
+// converse runs a turn's exchanges.
+func (c *Crew) converse(ctx context.Context, t Turn, prompt string) (Outcome, error) {
+	known := false // the agent's thread has the prompt
 	for n, p := 1, (turn.Prompt{Goal: turn.Converse, Text: prompt}); ; n++ {
 		p.Key, p.Follows = exchangeKey(t.Desk.Address, n), n > 1
+		if err := c.spareQuota(ctx, t, p.Key); err != nil {
+			return Outcome{}, err
+		}
 		x, err := c.run(ctx, t, p)
 		if err != nil {
 			return Outcome{}, err
 		}
-		out, ending := x.outcome(), x.journal.Outcome.Ending
+		out, result := *x.journal.Outcome, x.outcome()
+		_, followed, err := journals.Read(c.Run.File, exchangeKey(t.Desk.Address, n+1))
+		goOn, cutShort := true, slices.Contains([]turn.Ending{turn.Limited, turn.Failing, turn.LockedOut}, out.Ending)
 		switch {
-		case ending == turn.Unsent:
-		case out.Next == "":
-			spent = true
-			return out, nil
-		case ending == turn.Limited && x.agent.program().Traits().Forgets:
+		case followed || err != nil:
+		case cutShort:
+			if goOn, err = c.recover(ctx, t, p.Key, out); !goOn {
+				result = Outcome{Ending: Errored, Text: out.Text, Program: out.Program}
+			}
+		case out.Ending == turn.Replied && ctx.Err() == nil:
+			goOn, err = c.missedTell(ctx, t.Agent.Name, out.At)
+		default:
+			goOn = out.Next != "" || out.Ending == turn.Unsent
+		}
+		if !goOn || err != nil {
+			return result, err
+		}
+		known, p.Failures = known || x.journal.Arrived, out.Failures
+		switch {
+		case out.Ending == turn.Unsent, out.Ending == turn.Replaced && !known:
+		case out.Ending == turn.Replied:
+			p.Text, t.Knows = heedTell+t.Form, out.Memory
+		case cutShort && (Record{Program: cmp.Or(out.Program, x.agent.Program)}).program().Traits().Forgets:
 			p.Text = takeUp + t.Prompt + t.Form
 		default:
-			p.Text, t.Knows, p.AfterEmpty = out.Next, out.Memory, p.AfterEmpty || ending == turn.Empty
-		}
-		if _, begun, err := journals.Read(c.Run.File, exchangeKey(t.Desk.Address, n+1)); err != nil {
-			return out, err
-		} else if !begun {
-			if err := sleepUntil(ctx, t, out.Until); err != nil {
-				return out, err
-			}
+			p.Text, t.Knows, p.AfterEmpty = out.Next, out.Memory, p.AfterEmpty || out.Ending == turn.Empty
 		}
 	}
-}
-
-// sleepUntil waits out a usage limit. It goes by the wall clock, which unlike a
-// timer also runs while the machine sleeps.
-func sleepUntil(ctx context.Context, t Turn, until time.Time) error {
-	for time.Now().Before(until) {
-		why := fmt.Sprintf("%s has reached its usage limit, and goes on at %s", t.Agent.Name, until.Local().Format("Jan 2 15:04"))
-		if err := t.Desk.Hold(why); err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(context.Cause(ctx), t.Desk.Clear())
-		case <-time.After(min(time.Until(until), time.Minute)):
-		}
-	}
-	return nil
 }
 
 func (c *Crew) claim(t Turn) mux.Claim { return mux.RunClaim(c.Run.ID, turn.Digest(t.Desk.Address)) }

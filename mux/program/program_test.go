@@ -11,8 +11,8 @@ import (
 	"github.com/rkflow/rkflow/mux/internal/programs/claude"
 	"github.com/rkflow/rkflow/mux/internal/programs/codex"
 	"github.com/rkflow/rkflow/mux/internal/programs/defuse"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/gemini"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -176,7 +176,7 @@ func TestLimits(t *testing.T) {
 		"API Error: Request rejected (429) · rate limit reached":             "failed",
 		"exceeded retry limit, last status: 429 Too Many Requests":           "failed",
 	} {
-		e := limit.Failure(message, at)
+		e := failure.Read(message, at)
 		got := e.Until.UTC().Format("01-02 15:04")
 		if e.Kind == Failed {
 			got = "failed"

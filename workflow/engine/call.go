@@ -125,13 +125,13 @@ func (c *Call) Use(ctx context.Context, ref AgentRef) (release func(), err error
 
 // Earlier returns the addresses of the effects that the step's earlier attempts
 // started, oldest first. Attempts from before an edit of its options are left
-// out: what they did is not what the step now asks for.
+// out, as what they did is not what the step now asks for, and so are those that were rewound.
 func (c *Call) Earlier() []string {
 	var addresses []string
 	a, store := c.attempt, c.walk.store
 	for number := 1; number < a.number; number++ {
 		name := attemptName(a.path, number)
-		if store.get(stepKey+name).Written != a.record.Written {
+		if r := store.get(stepKey + name); r.Written != a.record.Written || r.End != nil && r.End.Rewound {
 			continue
 		}
 		for n := 1; ; n++ {

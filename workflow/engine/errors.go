@@ -20,6 +20,9 @@ var (
 	ErrAbandoned = errors.New("the walk was abandoned")
 )
 
+// ErrRewinding is a [Limit] after which no finally runs, since a [Rewind] is to follow.
+const ErrRewinding = Limit("the run is being rewound")
+
 // Limit, as the cause of the context given to Run, stops the run as a cancel
 // does, but as a failure with this message, which a resume can follow.
 type Limit string

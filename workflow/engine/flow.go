@@ -120,7 +120,11 @@ func (w *walk) flow(ctx context.Context, f frame, inputs workflow.Inputs) (map[s
 
 	last := f.ended(out)
 	last.prefix, last.inFinally = f.prefix+numbered("finally", w.store.get(key).Generation+1)+".", true
-	if cleanup := w.list(w.base, last, f.flow.Finally); out.failure == nil { //nolint:contextcheck // finally outlives ctx
+	finally := f.flow.Finally
+	if out.failure != nil && out.failure.Brief {
+		finally = nil
+	}
+	if cleanup := w.list(w.base, last, finally); out.failure == nil { //nolint:contextcheck // finally outlives ctx
 		out.failure, out.causes = cleanup.failure, cleanup.causes
 	} else if cleanup.failure != nil {
 		both := *out.failure

@@ -53,6 +53,8 @@ type ending struct {
 	// marks it Void, and a new attempt follows.
 	Whole bool `json:"whole,omitempty"`
 	Void  bool `json:"void,omitempty"`
+
+	Rewound bool `json:"rewound,omitempty"` // it is void, and what it did has been undone
 }
 
 // failure is an error that survives the journal. It is also the cause of each
@@ -67,6 +69,8 @@ type failure struct {
 	// nor its check applies, and Caught says whether the run goes on after it.
 	Stopped bool `json:"stopped,omitempty"`
 	Caught  bool `json:"caught,omitempty"`
+
+	Brief bool `json:"brief,omitempty"` // the run is stopped only to be rewound, so no finally runs
 }
 
 const (

@@ -58,7 +58,7 @@ func Run(ctx context.Context, cfg Config) (Outcome, error) {
 	interrupt := func() {
 		cause, stop := context.Cause(ctx), &failure{Message: ErrCancelled.Error(), Kind: kindCancelled, Caught: true}
 		if errors.As(cause, new(Limit)) {
-			stop = &failure{Message: cause.Error(), Kind: kindStopped}
+			stop = &failure{Message: cause.Error(), Kind: kindStopped, Brief: errors.Is(cause, ErrRewinding)}
 		} else if !errors.Is(cause, ErrCancelled) {
 			w.abandon(cause)
 			return

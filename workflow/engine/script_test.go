@@ -80,6 +80,10 @@ func play(t *testing.T, archive *txtar.Archive) string {
 			if w.broken = false; engine.Reopen(w) != nil {
 				t.Fatal("cannot reopen")
 			}
+		case ">rewind":
+			if err := engine.Rewind(w, arg); err != nil {
+				fmt.Fprintln(&out, "  =", err)
+			}
 		case ">edit":
 			from, to, _ := strings.Cut(arg, " => ")
 			old, text := load(), files["flow.yaml"]

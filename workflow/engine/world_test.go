@@ -109,7 +109,9 @@ func (w *world) step(ctx context.Context, c *engine.Call, o actOptions) (actResu
 		text += fmt.Sprint(" after ", earlier)
 	}
 	return engine.Do(ctx, c, func(e engine.Effect) (actResult, error) {
-		w.act(e.Address, text)
+		if w.act(e.Address, text); o.Text == "slow" {
+			time.Sleep(time.Second)
+		}
 		switch o.Text {
 		case "person":
 			answer, err := w.answer(ctx, c.HoldForPerson)

@@ -2,7 +2,9 @@
 package notify
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,14 +13,30 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/rkflow/rkflow/internal/text"
 )
 
 // patience bounds a notifier, which must not hold a run up.
 const patience = 10 * time.Second
 
-// Send rings the terminal's bell, and gives the message to $RKFLOW_NOTIFY on its
-// standard input, or without one to the desktop. The message is never code.
-func Send(title, message string) {
+// Event is what a person is told of. Scripts read it as JSON.
+type Event struct {
+	Run      string   `json:"run"`
+	Kind     string   `json:"kind"` // that of a question; or done, failed, cancelled, limit, notify or await
+	Message  string   `json:"message"`
+	Step     string   `json:"step"`
+	Agent    string   `json:"agent"`
+	ID       string   `json:"id"` // of a question
+	Question string   `json:"question"`
+	Choices  []string `json:"choices"`
+	Command  string   `json:"command"` // that answers it, or carries the run on
+}
+
+// Send rings the terminal's bell, and gives the message to $RKFLOW_NOTIFY on its standard input,
+// with the event in $RKFLOW_EVENT, or without one to the desktop. The message is never code.
+func Send(e Event) {
+	title, message := "rkflow "+cmp.Or(e.Run, e.Kind), e.Message
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		fmt.Fprint(os.Stderr, "\a")
 	}
@@ -27,6 +45,10 @@ func Send(title, message string) {
 	if command := os.Getenv("RKFLOW_NOTIFY"); command != "" {
 		cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(message+"\n"), time.Second
+		const longest = 8000 // a variable holds only 128 kB, and JSON may take six bytes for one
+		e.Message, e.Question = text.Excerpt(e.Message, longest, ""), text.Excerpt(e.Question, longest, "")
+		event, _ := json.Marshal(e) // it has only text
+		cmd.Env = append(os.Environ(), "RKFLOW_EVENT="+string(event))
 		if err := cmd.Run(); err != nil {
 			fmt.Fprintf(os.Stderr, "RKFLOW_NOTIFY failed: %v\n", err)
 		}

@@ -39,6 +39,9 @@ type Rig struct {
 func New(t testing.TB) *Rig {
 	t.Helper()
 	r := &Rig{t: t, Timeout: 2 * time.Minute}
+	if shorter, err := time.ParseDuration(os.Getenv("RKFLOW_TEST_TIMEOUT")); err == nil { // for a test that is being mended
+		r.Timeout = shorter
+	}
 	// Not t.TempDir: a socket's path holds only 107 bytes.
 	root, err := os.MkdirTemp("/tmp", "rk")
 	r.check(err)
@@ -55,7 +58,7 @@ func New(t testing.TB) *Rig {
 	r.env = map[string]string{
 		"HOME": r.Home, "TMPDIR": r.Tmp, "TMUX_TMPDIR": r.Sockets, "RKFLOW_HOME": r.State,
 		"PATH": r.Tools + ":/usr/bin:/bin:/usr/sbin:/sbin", // without the user's own agent programs
-		"LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/sh", "GIT_CONFIG_NOSYSTEM": "1",
+		"LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/sh", "GIT_CONFIG_NOSYSTEM": "1", "RKFLOW_KEEP_AWAKE": "0",
 	}
 	if options := os.Getenv("GORACE"); options != "" {
 		r.env["GORACE"] = options

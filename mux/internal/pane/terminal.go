@@ -23,6 +23,7 @@ func Readable(p programs.Program) bool { return !p.Traits().Unreadable }
 func Target(name string, p programs.Program) turn.Target {
 	timings := turn.Default()
 	timings.Wake = fault.Duration("RKFLOW_TEST_WAKE", timings.Wake)
+	timings.Outage = fault.Duration("RKFLOW_TEST_OUTAGE", timings.Outage)
 	return turn.Target{Name: name, Readable: Readable(p), Traits: p.Traits(), Keys: p, Timings: timings}
 }
 

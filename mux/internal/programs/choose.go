@@ -26,12 +26,15 @@ var (
 	lasting  = lazy.Regexp(`(?i)always|don.t ask|session|future|permanent|from this project|\ball\b`)
 	switches = lazy.Regexp(`(?i)switch to|auto[ -]?(?:mode|accept|approve)|accept edits|all edits|bypass|yolo|full access|clear context|shift\+tab`)
 	stops    = lazy.Regexp(`(?i)^stop\b`)
+	keeps    = lazy.Regexp(`(?i)^(?:keep current model(?:$|  )|use existing model|keep loop detection|yes,? (?:and )?manually (?:accept|approve) edits)`)
+	trusts   = lazy.Regexp(`(?i)^(?:yes, I trust this folder|trust and continue|trust folder)`)
 	OwnWords = lazy.Regexp(`(?i)^(?:\[.\] )?(?:type something|type your own|enter a custom value|none of the above)`)
 )
 
 // Option finds the option of a dialog that has a meaning: "allow" (this once),
 // "always", "deny", or "wait" (on a usage limit's menu: end the turn, and buy
-// nothing). None of them switches the program's permission mode.
+// nothing). Inside rkflow also "keep" (go on as before: with the same model, or
+// out of plan mode with requests still asked) and "trust" (this folder). None of them switches the program's permission mode.
 func Option(d screen.Dialog, meaning string) (int, bool) {
 	i := slices.IndexFunc(d.Options, func(option string) bool {
 		// What follows "for" or "to" is a command or a path, and may hold any word.
@@ -48,6 +51,10 @@ func Option(d screen.Dialog, meaning string) (int, bool) {
 			return yes && lasting().MatchString(gist) && !(d.Subject == screen.Files && gist == "Allow for this session")
 		case "deny":
 			return refuses().MatchString(gist)
+		case "keep":
+			return d.Kind != screen.Question && keeps().MatchString(option)
+		case "trust":
+			return d.Kind == screen.Wall && trusts().MatchString(option)
 		case "wait":
 			return stops().MatchString(gist)
 		}

@@ -1,5 +1,11 @@
 package programs
 
+import (
+	"time"
+
+	"github.com/rkflow/rkflow/internal/usage"
+)
+
 // A program says what else it can do by implementing these interfaces.
 
 // Packaged is a program that npm installs.
@@ -42,3 +48,32 @@ type WorkRecorder interface {
 	// not for messaging another agent.
 	Worked(transcript string, offset int64) bool
 }
+
+// Metered is a program whose files record its model calls.
+type Metered interface {
+	// Calls reads a transcript, or a file that Calls has named, from an offset on.
+	Calls(file string, offset int64) (Calls, error)
+}
+
+// CostLog is the file in Launch.Scratch where a program may be made to note its cost and its quota. Metered reads it too.
+const CostLog = "cost.jsonl"
+
+// Calls is what a stretch of a file says of model calls.
+type Calls struct {
+	List  []Call
+	Size  int64          // the next offset
+	More  []Files        // subagents' files, which may not be there yet
+	Quota []usage.Window // the last word on the subscription
+}
+
+// Call is one model call. A later one with its ID replaces it.
+type Call struct {
+	ID, Model string
+	Time      time.Time
+	usage.Tokens
+	Cost      *float64 // if the program says
+	InCostLog bool     // its cost is part of one that the CostLog has, if there is such a file
+}
+
+// Files are those in a folder that match a pattern.
+type Files struct{ Dir, Pattern string }

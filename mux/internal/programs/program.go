@@ -65,6 +65,7 @@ type Traits struct {
 
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
 	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
+	ReportsCost  bool // a launch makes it tell what its model calls cost
 	Unreadable   bool // neither its input box nor its files can be read, so it is known only by what it reports
 }
 
@@ -108,16 +109,28 @@ const (
 	Exited      EventKind = "exited"      // the program is closing
 )
 
+// Cause is the kind of a Failed event. With none, trying again would not help.
+type Cause string
+
+// The causes.
+const (
+	Passing Cause = "passing" // an overload, a server's error, a throttle or the network
+	Login   Cause = "login"
+	Credit  Cause = "credit"
+)
+
 // Event is one thing that an agent reported, or that its files record.
 type Event struct {
 	Kind       EventKind        `json:"kind"`
 	Text       string           `json:"text,omitempty"`
+	Cause      Cause            `json:"cause,omitempty"` // of a Failed
 	Request    *approve.Request `json:"request,omitempty"`
 	Options    []string         `json:"options,omitempty"` // of a Question
 	Until      time.Time        `json:"until,omitzero"`
 	Session    string           `json:"session,omitempty"`
 	Transcript string           `json:"transcript,omitempty"`
 	Cleared    bool             `json:"cleared,omitempty"`   // of a Ready: this process left another conversation for this one
+	Denial     string           `json:"denial,omitempty"`    // of an Interrupted: the policy's denial of one of several calls has ended the turn, for this reason
 	Withdrawn  bool             `json:"withdrawn,omitempty"` // of an Interrupted: the program has dropped the prompt from its conversation
 
 	// Shells is set on a Working whose Text would be the reply, were it not for work in the background:

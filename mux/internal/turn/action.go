@@ -74,6 +74,7 @@ type Decision struct {
 	Request approve.Request
 	Verdict approve.Verdict
 	Grant   bool // a person has allowed it for the whole run
+	Lapsed  bool // nobody has answered in time
 }
 
 // Actions for a person.
@@ -97,7 +98,8 @@ type Question struct {
 	Kind    string // a state.QuestionKind
 	Text    string
 	Choices []string
-	Free    bool // any text will do, beside the choices
+	Free    bool      // any text will do, beside the choices
+	Until   time.Time // when it is settled without an answer, if ever
 }
 
 func (Need) action()       {}

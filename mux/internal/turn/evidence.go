@@ -308,8 +308,15 @@ func (x *exchangeStep) outcomeOf(e programs.Event) *Outcome {
 			e.Until = x.now.Add(x.Timings.PastLimit)
 		}
 		return &Outcome{Ending: Limited, Text: e.Text, Next: GoOn, Until: e.Until}
+	case e.Kind == programs.Interrupted && e.Denial != "":
+		return &Outcome{Ending: Denied, Next: *denial(e.Denial) + " The other calls of that message may not have run either."}
 	case e.Kind == programs.Interrupted:
 		return &Outcome{Ending: Interrupted, Text: "was interrupted in its pane"}
+	case x.Goal != Converse:
+	case e.Cause == programs.Passing:
+		return x.failing(e.Text)
+	case e.Cause != "":
+		return &Outcome{Ending: LockedOut, Text: e.Text, Next: GoOn}
 	}
 	return &Outcome{Ending: Errored, Text: cmp.Or(e.Text, "it gave no message")}
 }

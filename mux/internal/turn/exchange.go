@@ -32,12 +32,13 @@ type Prompt struct {
 	Text       string // as it is to be pasted
 	Follows    bool   // it continues the step's first prompt, as a re-ask or a go-on does
 	AfterEmpty bool   // an earlier exchange of the turn has ended with no words
+	Failures   int    // how many exchanges in a row have just ended as Failing
 	Force      bool   // it goes although the agent is busy
 	Knows      string // the Agent.Memory without which it makes no sense
 }
 
 // Exchange is the machine for one text to a run's agent, and the wait for its end.
-// A turn is one or more of them: a new one follows a person's answer, a denial or a usage limit.
+// A turn is one or more of them: a new one follows a person's answer, a denial, an error or a usage limit.
 type Exchange struct {
 	tracker
 	exchange

@@ -214,6 +214,9 @@ const (
 	Questioned Ending = "asked"
 	Denied     Ending = "denied"
 	Limited    Ending = "limited"
+	Failing    Ending = "failing"    // with an error that will pass
+	LockedOut  Ending = "locked_out" // for want of a login or of credit
+	Replaced   Ending = "replaced"   // a person has given the agent another program
 	Empty      Ending = "empty"
 	Unsent     Ending = "unsent"
 )
@@ -227,4 +230,7 @@ type Outcome struct {
 	At     time.Time `json:"at,omitzero"`      // when the agent reported its reply, if it did
 	Next   string    `json:"next,omitempty"`   // the prompt of the next exchange
 	Until  time.Time `json:"until,omitzero"`   // when to send it
+
+	Program  string `json:"program,omitempty"`
+	Failures int    `json:"failures,omitempty"` // of a Failing: how many there have been in a row
 }

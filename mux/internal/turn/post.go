@@ -19,11 +19,13 @@ type post struct {
 	Text    string // as it is to be pasted
 	Command bool   // the program is to take it as one of its own
 	Steer   bool   // it may join a turn, where the program allows that
+
+	JoinOnly bool // it is only for a flow's turn that is under way, and ends as Unsent if it cannot join that now
 }
 
 // NewPost gives a post at its start, or wherever its journal will say that it is.
 func NewPost(t Target, id, text string, command, steer bool) Post {
-	return Post{tracker{Target: t}, post{id, text, command, steer}}
+	return Post{tracker{Target: t}, post{ID: id, Text: text, Command: command, Steer: steer}}
 }
 
 type postStep struct {
@@ -49,7 +51,7 @@ func (p Post) Step(o Observation, now time.Time) (Post, []Action) {
 		s.end("the agent in " + p.Name + " has left; nothing was sent")
 	case phase == Gated:
 		s.deliver()
-	case !o.Pane.HeldByUs && !(p.Steer && o.Pane.Steered):
+	case !o.Pane.HeldByUs && !(p.Steer && o.Pane.Steered) && !p.JoinOnly:
 		s.acted = now
 		s.do(Claim{})
 	case phase == Pasted:
@@ -84,6 +86,10 @@ func (s postStep) deliver() {
 	rested := s.lasted(restedTimer, doing == programs.Idle && !drafted, s.Timings.Rest)
 	joins := doing == programs.Active && s.Steer && s.Traits.Steers
 	why := s.delivery.Obstacle(s.Pane)
+	if s.JoinOnly && (!joins || !s.Pane.Steered || drafted || why != "") {
+		s.do(Finish{Outcome: Outcome{Ending: Unsent}})
+		return
+	}
 	switch {
 	case s.Pane.Reading.Dialog != nil:
 	case doing == programs.Waiting:

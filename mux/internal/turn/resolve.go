@@ -15,11 +15,16 @@ func (x *exchangeStep) dialogKey() string {
 	return fmt.Sprintf("dialog/%s/%d", x.Agent.Token, x.Agent.Dialog.Count)
 }
 
-// resolveQuestion gets the answer to a dialog that is no request from a person. Only a usage limit's menu needs none.
+// resolveQuestion gets the answer to a dialog that is no request from a person. A menu with an option that changes nothing needs none.
 func (x *exchangeStep) resolveQuestion(shown screen.Dialog) {
-	if i, ok := programs.Option(shown, "wait"); ok && x.Pane.Reading.Ending != nil {
-		x.choose(shown, i, NoteDialog{})
-		return
+	for _, routine := range []struct {
+		meaning string
+		applies bool
+	}{{"wait", x.Pane.Reading.Ending != nil}, {"keep", true}, {"trust", x.TrustDir}} {
+		if i, ok := programs.Option(shown, routine.meaning); ok && routine.applies {
+			x.choose(shown, i, NoteDialog{})
+			return
+		}
 	}
 	if shown.Input == screen.Blocked || len(shown.Options) == 0 {
 		x.leaveToPerson(shown)
@@ -49,24 +54,38 @@ func (x *exchangeStep) resolvePermission(shown screen.Dialog, request approve.Re
 		return
 	}
 	d := Decision{Request: request, Verdict: *x.Verdict}
-	if d.Verdict.Decision == approve.Ask {
-		answer := x.ask(x.dialogKey(), Question{
-			Kind: "approval", Choices: []string{"allow", "allow-for-run", "deny"},
-			Text: fmt.Sprintf("May %s do this? (%s)\n%s", x.Name, d.Verdict.Reason, Describe(request)),
-		})
-		if answer == nil {
-			return
-		}
-		d.Verdict.Decision, d.Verdict.Reason, d.Grant = approve.Allow, "a person allowed it", answer.Text == "allow-for-run"
-		if answer.Text == "deny" {
-			d.Verdict.Decision, d.Verdict.Reason = approve.Deny, strings.TrimSuffix("a person denied it: "+answer.Note, ": ")
-		}
+	if d.Verdict.Decision == approve.Ask && !x.hearPerson(&d) {
+		return
 	}
 	if d.Verdict.Decision == approve.Deny {
 		x.choose(shown, deny, NoteDialog{Decision: &d, Denial: denial(d.Verdict.Reason)})
 	} else {
 		x.choose(shown, allow, NoteDialog{Decision: &d, Denial: new("")})
 	}
+}
+
+// hearPerson puts a request to a person, and reports whether their answer, or the lack of one, has settled it.
+func (x *exchangeStep) hearPerson(d *Decision) bool {
+	q := Question{
+		Kind: "approval", Choices: []string{"allow", "allow-for-run", "deny"},
+		Text: fmt.Sprintf("May %s do this? (%s)\n%s", x.Name, d.Verdict.Reason, Describe(d.Request)),
+	}
+	if x.Patience != nil {
+		if q.Until = x.Agent.Dialog.Seen.Add(*x.Patience); !x.now.Before(q.Until) && x.question(x.dialogKey()).Answer == nil {
+			x.do(Explain{})
+			d.Lapsed, d.Verdict.Decision, d.Verdict.Reason = true, approve.Deny, fmt.Sprintf("nobody answered within %s; %s", *x.Patience, d.Verdict.Reason)
+			return true
+		}
+	}
+	answer := x.ask(x.dialogKey(), q)
+	if answer == nil {
+		return false
+	}
+	d.Verdict.Decision, d.Verdict.Reason, d.Grant = approve.Allow, "a person allowed it", answer.Text == "allow-for-run"
+	if answer.Text == "deny" {
+		d.Verdict.Decision, d.Verdict.Reason = approve.Deny, strings.TrimSuffix("a person denied it: "+answer.Note, ": ")
+	}
+	return true
 }
 
 // denial is what an agent is told afterwards, since declining a dialog ends its turn.

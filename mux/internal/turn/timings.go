@@ -14,6 +14,8 @@ type Timings struct {
 	StopHook, Unrecorded, PromptHook, Crossed, Wake, LateWakeup, UnknownLimit, PastLimit, StaleLimit time.Duration
 	// Endings that only the screen shows.
 	StillReported, Reported, StillReady, StillMute, StillSilent, OldBusy, Notice, Edited, Unended, LooksIdle time.Duration
+	// Errors that pass.
+	FirstRetry, LongestRetry, AllRetries, Recovered, Outage, Shunned, Announced time.Duration
 	// The rest.
 	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored time.Duration
 }
@@ -65,6 +67,14 @@ func Default() *Timings {
 		Edited:        3 * s,     // likewise a draft in place of a prompt that was taken back
 		Unended:       20 * s,    // an agent that is idle by all accounts has no reply coming
 		LooksIdle:     10 * s,    // a screen that is idle and still outweighs a hook, since the one for the end can be lost
+
+		FirstRetry:   2 * s,            // the wait after an error that will pass; it doubles with each in a row,
+		LongestRetry: 5 * time.Minute,  // up to this,
+		AllRetries:   30 * time.Minute, // until the waits would add up to more than this
+		Recovered:    time.Minute,      // an agent that has used its tools and worked so long starts a new row
+		Outage:       time.Minute,      // after waits of so long, another of the agent's programs takes over
+		Shunned:      time.Hour,        // and the one that has failed gets no turn for so long, so that two cannot take over from each other for ever
+		Announced:    time.Hour,        // a person is told of a wait that is longer
 
 		Reason:         1 * s,    // most reasons for a wait pass sooner than they could be read
 		Interrupt:      2 * s,    // an interrupted turn has so long to end

@@ -33,8 +33,10 @@ type Target struct {
 	Readable    bool   // rkflow can read its input box, its dialogs and its files
 	Traits      programs.Traits
 	Keys        Chooser
-	Ready, Busy string        // for a program that reports nothing, the patterns of its screens
-	Stall       time.Duration // how long it may show no sign of life before a person is told
+	Ready, Busy string         // for a program that reports nothing, the patterns of its screens
+	Stall       time.Duration  // how long it may show no sign of life before a person is told
+	Patience    *time.Duration // how long a request waits for a person before it is denied; nil for ever
+	TrustDir    bool           // its question whether to trust its folder needs no person
 	Timings     *Timings
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -36,7 +37,8 @@ func (r *Report) HTML(w io.Writer) error {
 		"line":     func(s string) string { return text.Line(s, 120) },
 		"clock":    func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
 		"date":     func(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006, 15:04 MST") },
-		"count":    func(n int) string { return strings.TrimSuffix(view.Tokens(n), " tokens") },
+		"count":    usage.Count,
+		"spent":    view.Spent,
 		"plural":   plural,
 		"duration": view.Duration,
 		"outputs":  view.Outputs,

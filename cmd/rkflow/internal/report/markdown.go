@@ -16,8 +16,8 @@ import (
 func (r *Report) Markdown(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## %s: %s\n\nRun %s, %s, %s", code(r.Flow), r.Headline(), code(r.Run), view.Duration(r.Took()), plural(r.Turns(), "turn"))
-	if r.Tokens > 0 {
-		b.WriteString(", " + view.Tokens(r.Tokens))
+	if spent := view.Spent(r.Status); spent != "" {
+		b.WriteString(", " + spent)
 	}
 	if len(r.Approvals) > 0 {
 		b.WriteString(", " + plural(len(r.Approvals), "approval request"))
@@ -58,8 +58,8 @@ func (r *Report) Markdown(w io.Writer) error {
 		}
 	}
 	list(&b, "Commits", commits)
-	if len(r.Notes) > 0 {
-		b.WriteString("\n### Summary\n\n" + fenced(strings.Join(r.Notes, "\n")))
+	if lines := r.Summary(); len(lines) > 0 {
+		b.WriteString("\n### Summary\n\n" + fenced(strings.Join(lines, "\n")))
 	}
 	list(&b, "Rounds", rounds)
 	var ledger []string
@@ -85,7 +85,11 @@ func (r *Report) Markdown(w io.Writer) error {
 func (s *section) markdown() string {
 	parts := []string{view.Duration(s.Took())}
 	for _, step := range s.Steps {
-		switch name := code(step.Name()); {
+		name := code(step.Name())
+		if step.Program != "" && step.Program != "custom" {
+			name += " (" + code(step.Program) + ")"
+		}
+		switch {
 		case step.Error != "":
 			parts = append(parts, name+" failed")
 		case step.Unfinished:

@@ -81,6 +81,9 @@ func (r *Report) Ledgers() []*section {
 	return slices.DeleteFunc(slices.Clone(r.Sections), func(s *section) bool { return len(s.Ledger()) == 0 })
 }
 
+// Summary gives what the flow has to say, and what the run has got past.
+func (r *Report) Summary() []string { return slices.Concat(r.Notes, view.Incidents(r.Status)) }
+
 // Took is the time from the run's start to its end, or to now.
 func (r *Report) Took() time.Duration { return r.End.Sub(r.Created) }
 

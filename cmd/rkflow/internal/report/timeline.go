@@ -8,6 +8,7 @@ import (
 
 	"github.com/rkflow/rkflow/cmd/rkflow/internal/view"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
 )
 
 // The lanes that are no agent's. Each is also the class of its bars.
@@ -22,7 +23,7 @@ type timeline struct {
 type lane struct {
 	Name, Kind string
 	Busy       time.Duration
-	Tokens     int
+	Usage      usage.Usage
 	Bars       []bar
 }
 
@@ -48,7 +49,7 @@ func (r *Report) Timeline() (t timeline) {
 	}
 	for _, s := range r.Steps {
 		if s.Agent != "" {
-			add("agent", s.Agent, s.Tone(), s.Path+" "+s.Word(), s.Start, s.End, s).Tokens += s.Tokens
+			add("agent", s.Agent, s.Tone(), s.Path+" "+s.Word(), s.Start, s.End, s).Usage = r.Usages[s.Agent]
 		} else if s.Verb == "run" {
 			add(commandLane, commandLane, s.Tone(), s.Path, s.Start, s.End, s)
 		}

@@ -153,8 +153,8 @@ func (m *progress) View() tea.View {
 		return tea.NewView("")
 	}
 	facts := []string{bold(s.Run), mood(string(s.Status)), time.Since(s.Created).Truncate(time.Second).String()}
-	if s.Tokens > 0 {
-		facts = append(facts, view.Tokens(s.Tokens))
+	if spent := view.Spent(s); spent != "" {
+		facts = append(facts, spent)
 	}
 	if m.tree.verdict != "" {
 		facts = append(facts, "last verdict: "+bold(m.tree.verdict))

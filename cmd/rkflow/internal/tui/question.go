@@ -22,7 +22,7 @@ type question struct {
 	runner.Pending
 	run     *state.Run
 	shown   time.Time
-	typed   []rune
+	typed   field
 	scroll  int
 	problem string
 }
@@ -43,9 +43,7 @@ func (q *question) take(msg tea.Msg) bool {
 	if time.Since(q.shown) < deaf {
 		return false
 	}
-	if paste, ok := msg.(tea.PasteMsg); ok {
-		q.typed = append(q.typed, []rune(strings.Join(strings.Fields(text.Safe(paste.Content)), " "))...)
-	}
+	q.typed.edit(msg)
 	key, ok := msg.(tea.KeyPressMsg)
 	if !ok {
 		return false
@@ -56,10 +54,6 @@ func (q *question) take(msg tea.Msg) bool {
 			q.problem = text.Line(err.Error(), 200)
 		}
 		return q.problem == ""
-	case "backspace":
-		q.typed = q.typed[:max(0, len(q.typed)-1)]
-	case "ctrl+u":
-		q.typed = nil
 	case "tab":
 		if n := len(q.Choices); n > 0 {
 			q.typed = []rune(q.Choices[(slices.Index(q.Choices, string(q.typed))+1)%n])
@@ -72,8 +66,6 @@ func (q *question) take(msg tea.Msg) bool {
 		q.scroll -= 8
 	case "pgdown":
 		q.scroll += 8
-	default:
-		q.typed = append(q.typed, []rune(key.Text)...)
 	}
 	return false
 }
@@ -106,8 +98,7 @@ func (q *question) lines(s size) []string {
 	if help = faint(help); q.problem != "" {
 		help = paint(red, q.problem)
 	}
-	typed := q.typed[max(0, len(q.typed)-s.width+4):]
-	foot = append(foot, paint(yellow, "> ")+text.Safe(string(typed))+"█", help)
+	foot = append(foot, q.typed.line(s.width), help)
 
 	body := wrap(text.Exact(strings.TrimSpace(q.Question)), s.width)
 	if room := max(2, s.height-1-len(foot)); len(body) > room {

@@ -27,7 +27,8 @@ type top struct {
 	survey
 	chosen     place
 	question   *question // while it is being answered
-	cancelling string    // the run whose cancel waits for a yes
+	steering   *steering
+	cancelling string // the run whose cancel waits for a yes
 	said       string
 }
 
@@ -108,9 +109,15 @@ func (m *top) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case outcome:
 		m.said = text.Line(string(msg), 300)
 		return m, m.look(false)
+	case tea.PasteMsg:
+		if m.steering != nil {
+			return m, m.steer(msg)
+		}
 	case tea.KeyPressMsg:
 		if key := msg.String(); key == "ctrl+c" {
 			return m, tea.Quit
+		} else if m.steering != nil {
+			return m, m.steer(msg)
 		} else if m.question == nil {
 			return m, m.press(key)
 		} else if key == "esc" {
@@ -132,7 +139,7 @@ func (m *top) press(key string) tea.Cmd {
 	m.said, m.cancelling = "", ""
 	switch {
 	case key == "y" && cancelling != "":
-		return background("cancel", "--", cancelling)
+		return background(cancelling, "cancel", "--", cancelling)
 	case key == "q":
 		return tea.Quit
 	case r.run == "" || cancelling != "":
@@ -155,9 +162,13 @@ func (m *top) press(key string) tea.Cmd {
 	case "a":
 		return attach(r.run, r.agent.Name)
 	case "p":
-		return background("pause", "--", r.run)
+		return background(r.run, "pause", "--", r.run)
 	case "r":
-		return background("resume", "--detach", "--", r.run)
+		return background(r.run, "resume", "--detach", "--", r.run)
+	case "t":
+		m.steering = &steering{command: "tell", place: r.place}
+	case "w":
+		m.steering = newRewind(r)
 	case "c":
 		m.cancelling = r.run
 	}
@@ -170,12 +181,12 @@ func (r row) pending() []runner.Pending {
 }
 
 // background runs a command of rkflow's, and shows its complaint if it has one.
-func background(args ...string) tea.Cmd {
+func background(run string, args ...string) tea.Cmd {
 	return func() tea.Msg {
 		said, err := self(args...).CombinedOutput()
 		if _, complaint, found := strings.Cut(string(said), "Error: "); err != nil && found {
 			return outcome(complaint)
 		}
-		return outcome(map[string]string{"pause": "paused ", "resume": "resumed ", "cancel": "cancelled "}[args[0]] + args[len(args)-1])
+		return outcome(map[string]string{"pause": "paused ", "resume": "resumed ", "cancel": "cancelled ", "tell": "told ", "rewind": "rewound "}[args[0]] + run)
 	}
 }

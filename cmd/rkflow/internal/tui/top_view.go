@@ -10,16 +10,19 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/state"
 )
 
 func (m *top) View() tea.View {
 	lines := m.list()
 	r, room := m.row(m.chosen), size{m.size.width, m.size.height - len(lines) - 1}
-	keys := "↑↓ choose · Enter answer · a attach · p pause · r resume · c cancel · q quit"
+	keys := "Enter answer  t tell  w rewind  a attach  p pause  r resume  c cancel  q quit"
 	switch {
 	case m.question != nil:
 		lines, keys = append(lines, m.question.lines(room)...), "Esc back"
+	case m.steering != nil:
+		lines, keys = append(lines, m.steering.lines(room)...), "Esc back"
 	case r.run != "":
 		lines = append(lines, m.detail(r, room)...)
 	}
@@ -45,7 +48,7 @@ func (m *top) list() []string {
 	for _, r := range m.rows {
 		width = min(30, max(width, len(r.run), len(r.place.agent)+2))
 	}
-	lines := []string{faint("  " + pad("RUN", width) + "  STATUS       AGE    AT")}
+	lines := []string{faint("  " + pad("RUN", width) + "  STATUS       AGE    COST    AT")}
 	at, most := m.index(m.chosen), max(3, m.size.height/3)
 	first := max(0, min(at-most/2, len(m.rows)-most))
 	for i, r := range m.rows[first:min(len(m.rows), first+most)] {
@@ -61,7 +64,7 @@ func (m *top) list() []string {
 		if name = "  " + pad(name, width); first+i == at {
 			name = bold("▸" + name[1:])
 		}
-		lines = append(lines, name+"  "+mood(pad(status, 13))+pad(age, 7)+where)
+		lines = append(lines, name+"  "+mood(pad(status, 13))+pad(age, 7)+pad(strings.Replace(r.usage().Price(), "over ", ">", 1), 8)+where)
 	}
 	return lines
 }
@@ -69,6 +72,9 @@ func (m *top) list() []string {
 // detail shows the chosen pane, or for a run with none how it stands.
 func (m *top) detail(r row, room size) []string {
 	lines := []string{room.rule(r.run + " " + text.Line(r.agent.Name, 40))}
+	if used := r.usage().String(); used != "" {
+		lines = append(lines, faint(used))
+	}
 	if r.place.agent == "" && r.status.Status != state.Running {
 		why := strings.TrimSpace(r.status.Error + "\n" + r.status.Why)
 		lines = append(lines, wrap(text.Safe(cmp.Or(why, "rkflow report "+r.run+" tells what happened")), room.width)...)
@@ -92,4 +98,12 @@ func ago(t time.Time) string {
 	default:
 		return fmt.Sprintf("%dd", int(d.Hours()/24))
 	}
+}
+
+// usage is that of the row's agent, or else of its run.
+func (r row) usage() usage.Usage {
+	if r.place.agent != "" {
+		return r.status.Usages[r.agent.Name]
+	}
+	return r.status.Usage
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -53,7 +54,7 @@ func describe(run string, e state.Entry, whole bool) (head, body string) {
 		return "  " + first, rest
 	case state.Prompted:
 		if whole {
-			return "  prompt for " + e.Agent, e.Text
+			return strings.TrimSuffix("  prompt for "+e.Agent+" ("+e.Verb+")", " ()"), e.Text
 		}
 	case state.StepSkipped:
 		if whole {
@@ -65,13 +66,15 @@ func describe(run string, e state.Entry, whole bool) (head, body string) {
 
 // Result holds the fields of a step's result that are shown.
 type Result struct {
-	Reply   string `json:"reply"`
-	Verdict string `json:"verdict"`
-	Answer  string `json:"answer"`
-	Report  string `json:"report"`
-	Output  string `json:"output"`
-	Tokens  int    `json:"tokens"`
-	Summary string `json:"summary"`
+	Reply   string      `json:"reply"`
+	Verdict string      `json:"verdict"`
+	Answer  string      `json:"answer"`
+	Report  string      `json:"report"`
+	Output  string      `json:"output"`
+	Tokens  int         `json:"tokens"`
+	Summary string      `json:"summary"`
+	Usage   usage.Usage `json:"usage"`
+	Program string      `json:"program"`
 }
 
 // Evidence gives what the step of an entry has shown, if it is an evidence step.

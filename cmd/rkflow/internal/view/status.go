@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -35,7 +36,7 @@ func Status(w io.Writer, s runner.Status) {
 	for _, field := range [][2]string{
 		{"run", s.Run}, {"flow", s.Flow}, {"status", string(s.Status)}, {"step", s.Step},
 		{"error", s.Error}, {"why", s.Why}, {"server", s.Server}, {"branch", s.Branch}, {"work", strings.Join(unfinished(s), "\n")},
-		{"notes", strings.Join(s.Notes, "\n")},
+		{"usage", s.Usage.String()}, {"notes", strings.Join(slices.Concat(s.Notes, Incidents(s)), "\n")},
 	} {
 		if field[1] != "" {
 			fmt.Fprintf(w, "%-8s%s\n", field[0]+":", text.Indent(text.Safe(field[1]), "        ")[8:])
@@ -60,6 +61,9 @@ func Status(w io.Writer, s runner.Status) {
 // Question gives a pending question with its choices, and what to type.
 func Question(q runner.Pending) string {
 	body := strings.TrimSpace(q.Question) + state.Menu(q.Choices)
+	if !q.Until.IsZero() {
+		body += "\nWith no answer by " + q.Until.Local().Format(time.TimeOnly) + ", it is denied."
+	}
 	return fmt.Sprintf("%s (%s) at %s:\n%s\n  → %s\n", q.ID, q.Kind, text.Safe(q.Step), text.Indent(text.Exact(body), "  "), text.Safe(q.Command))
 }
 

@@ -2,23 +2,41 @@ package view
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/usage"
+	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
 )
 
-// Tokens gives a count of tokens as short as a person would.
-func Tokens(n int) string {
-	switch {
-	case n >= 1e6:
-		return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
-	case n >= 1e4:
-		return fmt.Sprintf("%dk tokens", n/1e3)
+// Spent gives a run's usage in a few words; failing that, its tokens; or "".
+func Spent(s runner.Status) string {
+	if text := s.Usage.String(); text != "" || s.Tokens == 0 {
+		return text
 	}
-	return fmt.Sprintf("%d tokens", n)
+	return usage.Count(s.Tokens) + " tokens"
+}
+
+// Incidents gives a line for each thing that a run has got past, and for many of one kind their number.
+func Incidents(s runner.Status) (lines []string) {
+	const most = 5
+	counts := map[state.Incident]int{}
+	for _, i := range s.Incidents {
+		if counts[i.Kind]++; counts[i.Kind] <= most {
+			lines = append(lines, i.Time.Local().Format("15:04 ")+text.Line(i.Text, 300))
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		if counts[kind] > most {
+			lines = append(lines, fmt.Sprintf("and %d more of the kind %s, in `rkflow log %s`", counts[kind]-most, kind, s.Run))
+		}
+	}
+	return lines
 }
 
 // Summary is the last word on a run that has ended: its outcome, its commits and where to read more.
@@ -28,8 +46,8 @@ func Summary(s runner.Status) string {
 		took = s.Ended.Sub(s.Created)
 	}
 	lines := []string{fmt.Sprintf("%s: %s after %s", s.Run, s.Status, Duration(took))}
-	if s.Tokens > 0 {
-		lines[0] += ", " + Tokens(s.Tokens)
+	if spent := Spent(s); spent != "" {
+		lines[0] += ", " + spent
 	}
 	for _, commit := range s.Commits {
 		lines = append(lines, "  commit "+text.Line(commit, 70))
@@ -40,7 +58,7 @@ func Summary(s runner.Status) string {
 	if s.Branch != "" {
 		lines = append(lines, "  on the branch "+text.Line(s.Branch, 200))
 	}
-	for _, note := range s.Notes {
+	for _, note := range slices.Concat(s.Notes, Incidents(s)) {
 		lines = append(lines, "  "+text.Line(note, 400))
 	}
 	return strings.Join(append(lines, "What happened: rkflow report "+s.Run), "\n")

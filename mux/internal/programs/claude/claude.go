@@ -27,13 +27,13 @@ func (Program) Package() string { return "@anthropic-ai/claude-code" }
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc},
-		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true,
+		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true, ReportsCost: true,
 	}
 }
 
 func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	own, args := launch.TakeFlag(l.Args, "--settings")
-	settings, err := p.settings(own, l.Dir)
+	settings, err := p.settings(own, l)
 	if err != nil {
 		return programs.Command{}, fmt.Errorf("the --settings in the agent's args: %w", err)
 	}
@@ -55,13 +55,13 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	return cmd, nil
 }
 
-// settings adds rkflow's hooks to the flow's own --settings, which are JSON or a
+// settings adds rkflow's own to the flow's own --settings, which are JSON or a
 // file's name. Claude Code heeds only one such flag.
-func (p Program) settings(own, dir string) (string, error) {
+func (p Program) settings(own string, l programs.Launch) (string, error) {
 	text := []byte(own)
 	if own != "" && !strings.HasPrefix(strings.TrimSpace(own), "{") {
 		if !filepath.IsAbs(own) {
-			own = filepath.Join(dir, own)
+			own = filepath.Join(l.Dir, own)
 		}
 		var err error
 		if text, err = os.ReadFile(own); err != nil {
@@ -83,6 +83,16 @@ func (p Program) settings(own, dir string) (string, error) {
 		}
 	}
 	settings["hooks"] = json.RawMessage(launch.JSON(groups))
+	settings["statusLine"] = statusLine(settings["statusLine"], l)
+	// In plan mode its commands do not reach the policy, and only a person can end that mode.
+	permissions, err := launch.Object(settings["permissions"])
+	if err == nil {
+		permissions["deny"], err = launch.Appended(permissions["deny"], `"EnterPlanMode"`)
+	}
+	if err != nil {
+		return "", fmt.Errorf("permissions: %w", err)
+	}
+	settings["permissions"] = json.RawMessage(launch.JSON(permissions))
 	return launch.JSON(settings), nil
 }
 

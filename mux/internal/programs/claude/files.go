@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
@@ -68,6 +68,12 @@ type record struct {
 	Meta      bool   `json:"isMeta"`
 	Summary   bool   `json:"isCompactSummary"`
 	Error     bool   `json:"isApiErrorMessage"`
+	Code      string `json:"error"`
+	Status    int    `json:"apiErrorStatus"`
+	APIError  string `json:"apiError"`
+	Quota     struct {
+		Resets int64 `json:"resetsAt"`
+	} `json:"quotaLimits"`
 	Agents    int    `json:"pendingBackgroundAgentCount"`
 	Operation string `json:"operation"` // on the queue of prompts that wait for the turn's end
 	Queued    string `json:"content"`
@@ -90,12 +96,7 @@ type record struct {
 	Message struct {
 		ID      string           `json:"id"`
 		Content transcript.Parts `json:"content"`
-		Usage   struct {
-			Input   int `json:"input_tokens"`
-			Output  int `json:"output_tokens"`
-			Created int `json:"cache_creation_input_tokens"`
-			Read    int `json:"cache_read_input_tokens"`
-		} `json:"usage"`
+		Usage   tokens           `json:"usage"`
 	} `json:"message"`
 }
 
@@ -134,7 +135,11 @@ func (r record) event() programs.Event {
 	case r.Subtype == "compact_boundary":
 		return programs.Event{Kind: programs.Compacted}
 	case r.Type == "assistant" && r.Error:
-		return limit.Failure(text, transcript.Written(r.Timestamp))
+		fields := failure.Fields{Cause: causeOf(r.Code), Status: r.Status, Limit: r.APIError == "usage_limit_reached"}
+		if fields.Limit && r.Quota.Resets > 0 {
+			fields.Until = time.Unix(r.Quota.Resets, 0)
+		}
+		return fields.Read(text, transcript.Written(r.Timestamp))
 	case r.Attachment.Type == "queued_command" && !selfWake(r.Attachment.Prompt.Text()):
 		return programs.Event{Kind: programs.Prompt, Text: r.Attachment.Prompt.Text()}
 	case r.Type != "user" || r.Meta || r.Summary || text == "":
@@ -234,7 +239,7 @@ func (w *backgroundWork) note(r record) {
 func contextTokens(t *transcript.File) *int {
 	for r := range transcript.Backward[record](t, t.Size) {
 		usage := r.Message.Usage
-		switch n := usage.Input + usage.Output + usage.Created + usage.Read; {
+		switch n := usage.Input + usage.Output + usage.CacheWrite + usage.CacheRead; {
 		case r.Sidechain:
 		case r.Subtype == "compact_boundary":
 			return r.Compaction.Tokens

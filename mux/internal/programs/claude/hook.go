@@ -6,8 +6,8 @@ import (
 
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/hooks"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 )
 
 // backgroundTask is work that goes on in the background when Claude Code stops.
@@ -46,9 +46,22 @@ func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
 		if c.Reply == "" {
 			c.Reply = "API error: " + c.Error
 		}
-		e = limit.Failure(c.Reply, time.Now())
+		e = failure.Fields{Cause: causeOf(c.Error)}.Read(c.Reply, time.Now())
 	}
 	return c.Stamp(e), nil
+}
+
+// causeOf reads Claude Code's code for an error.
+func causeOf(code string) programs.Cause {
+	switch code {
+	case "server_error", "overloaded", "rate_limit":
+		return programs.Passing
+	case "authentication_failed", "oauth_org_not_allowed":
+		return programs.Login
+	case "billing_error":
+		return programs.Credit
+	}
+	return ""
 }
 
 // selfWake reports whether a prompt is Claude Code's own news of background work.

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -70,7 +70,7 @@ func readEnding(rows []string) *programs.Event {
 	if scrape.Starts("Interrupted", "Rejected", "User rejected")(m[1]) {
 		return &programs.Event{Kind: programs.Interrupted}
 	}
-	e := limit.Failure(scrape.Paragraph(append([]string{m[1]}, rows[at+1:]...)), time.Now())
+	e := failure.Read(scrape.Paragraph(append([]string{m[1]}, rows[at+1:]...)), time.Now())
 	return &e
 }
 

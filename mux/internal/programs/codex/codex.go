@@ -58,6 +58,7 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	if l.Path != "" && !launch.Sets(l, "shell_environment_policy", "shell_environment_policy.set", "shell_environment_policy.set.PATH") {
 		cmd.Argv = append(cmd.Argv, "-c", "shell_environment_policy.set.PATH="+launch.JSON(l.Path))
 	}
+	cmd.Argv = append(cmd.Argv, "-c", "notice.hide_rate_limit_model_nudge=true") // a menu that offers a cheaper model
 	cmd.Argv = slices.Concat(cmd.Argv, p.hookFlags(), mcpFlags(l.MCP), launch.Model(l), l.Args)
 	return cmd, nil
 }

@@ -2,14 +2,16 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
 
@@ -59,7 +61,8 @@ type record struct {
 		Message string  `json:"message"`
 		Reply   *string `json:"last_agent_message"`
 		Error   *struct {
-			Message string `json:"message"`
+			Message string          `json:"message"`
+			Info    json.RawMessage `json:"codex_error_info"`
 		} `json:"error"`
 		Item struct {
 			Type    string           `json:"type"`
@@ -113,11 +116,34 @@ func (r record) event() programs.Event {
 	case p.Type == "turn_aborted":
 		return programs.Event{Kind: programs.Interrupted}
 	case p.Type == "task_complete" && p.Error != nil:
-		return limit.Failure(p.Error.Message, transcript.Written(r.Timestamp))
+		return errorFields(p.Error.Info).Read(p.Error.Message, transcript.Written(r.Timestamp))
 	case p.Type == "task_complete":
 		return programs.Event{Kind: programs.Reply, Text: *cmp.Or(p.Reply, new(string))}
 	}
 	return programs.Event{}
+}
+
+// errorFields reads Codex's code for an error: a word, or an object with one key and an HTTP status under it.
+func errorFields(info json.RawMessage) (f failure.Fields) {
+	detailed, _ := transcript.Decode[map[string]struct {
+		Status int `json:"http_status_code"`
+	}](info)
+	for code, detail := range detailed {
+		if f.Status = detail.Status; f.Status == 0 && (strings.HasPrefix(code, "response_") || code == "http_connection_failed") {
+			f.Cause = programs.Passing
+		}
+	}
+	switch code, _ := transcript.Decode[string](info); {
+	case code == "server_overloaded", code == "internal_server_error", code == "rate_limit_exceeded":
+		f.Cause = programs.Passing
+	case code == "unauthorized":
+		f.Cause = programs.Login
+	case strings.HasSuffix(code, "spend_limit_exceeded"):
+		f.Cause = programs.Credit
+	case code == "usage_limit_exceeded":
+		f.Limit = true
+	}
+	return f
 }
 
 // prompted reports whether the turn that ends at an offset had a prompt.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -48,7 +48,7 @@ func (Program) Read(s screen.Screen) programs.Reading {
 	}
 	if at := scrape.Last(above, scrape.Starts("›", "•", "■")); at >= 0 {
 		if notice, ok := strings.CutPrefix(scrape.Paragraph(above[at:]), "■ "); ok {
-			e := limit.Failure(notice, time.Now())
+			e := failure.Read(notice, time.Now())
 			if strings.HasPrefix(notice, "Conversation interrupted") {
 				e = programs.Event{Kind: programs.Interrupted}
 			}

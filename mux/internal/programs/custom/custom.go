@@ -10,7 +10,7 @@ import (
 
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -47,7 +47,7 @@ func (Program) Hook(arg string, payload []byte) (programs.Event, error) {
 	case "waiting":
 		return programs.Event{Kind: programs.Question, Text: text}, nil
 	case "error":
-		return limit.Failure(text, time.Now()), nil
+		return failure.Read(text, time.Now()), nil
 	}
 	return programs.Event{}, fmt.Errorf("unknown event %q: use ready, active, idle, waiting or error", arg)
 }

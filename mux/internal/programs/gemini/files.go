@@ -11,9 +11,9 @@ import (
 
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/hooks"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
@@ -158,7 +158,7 @@ func readEvents(t *transcript.File, m *programs.Memory, c programs.Conversation)
 				e = programs.Event{Kind: programs.Reply, Text: text}
 			}
 		case r.Type == "error" && strings.Contains(text, "API Error"):
-			e = limit.Failure(text, transcript.Written(r.Timestamp))
+			e = failure.Read(text, transcript.Written(r.Timestamp))
 		case r.cancelled():
 			e = programs.Event{Kind: programs.Interrupted}
 		case r.compressed():

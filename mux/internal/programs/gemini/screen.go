@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -48,7 +48,7 @@ func (Program) Read(s screen.Screen) programs.Reading {
 	case strings.HasPrefix(above[at], "ℹ Request cancelled"):
 		r.Ending = &programs.Event{Kind: programs.Interrupted}
 	case strings.HasPrefix(above[at], "✕ "):
-		r.Ending = new(limit.Failure(strings.TrimPrefix(scrape.Paragraph(above[at:]), "✕ "), time.Now()))
+		r.Ending = new(failure.Read(strings.TrimPrefix(scrape.Paragraph(above[at:]), "✕ "), time.Now()))
 	}
 	return r
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/hooks"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/transcript"
 )
 
@@ -26,6 +26,7 @@ type pluginEvent struct {
 	Transcript string `json:"transcript"`
 	Cleared    bool   `json:"cleared"`
 	Reply      string `json:"reply"`
+	Denial     string `json:"denial"`
 	Tokens     *int   `json:"tokens"`
 	Dir        string `json:"workdir"`
 }
@@ -42,7 +43,10 @@ type properties struct {
 	Error struct {
 		Name string `json:"name"`
 		Data struct {
-			Message string `json:"message"`
+			Message   string `json:"message"`
+			Status    int    `json:"statusCode"`
+			Retryable bool   `json:"isRetryable"`
+			Until     int64  `json:"until"` // from the plugin, in Unix milliseconds: OpenCode meant to wait so long
 		} `json:"data"`
 	} `json:"error"`
 }
@@ -80,14 +84,27 @@ func (c pluginEvent) event() programs.Event {
 		if c.Timestamp != "" {
 			at = transcript.Written(c.Timestamp)
 		}
-		if e = limit.Failure(cmp.Or(props.Error.Data.Message, props.Error.Name), at); props.Error.Name == "MessageAbortedError" {
-			e = programs.Event{Kind: programs.Interrupted}
+		if e = props.errorFields().Read(cmp.Or(props.Error.Data.Message, props.Error.Name), at); props.Error.Name == "MessageAbortedError" {
+			e = programs.Event{Kind: programs.Interrupted, Denial: c.Denial}
 		}
 	default:
 		return programs.Event{}
 	}
 	e.Session, e.Transcript = cmp.Or(props.Session, c.Input.Session), c.Transcript
 	return e
+}
+
+func (p properties) errorFields() failure.Fields {
+	f := failure.Fields{Status: p.Error.Data.Status}
+	switch data := p.Error.Data; {
+	case data.Until > 0:
+		f.Limit, f.Until = true, time.UnixMilli(data.Until)
+	case p.Error.Name == "ProviderAuthError":
+		f.Cause = programs.Login
+	case data.Retryable:
+		f.Cause = programs.Passing
+	}
+	return f
 }
 
 func (p properties) request(dir string) *approve.Request {

@@ -11,6 +11,10 @@ const [program, ...args] = installed ?? [process.env.RKFLOW_BIN, "hook", "openco
 
 const aborted = { name: "MessageAbortedError" }
 
+// OpenCode tries a call again by itself, for hours if the server says so. Beyond these, rkflow takes that over.
+const longestRetry = 5 * 60 * 1000
+const mostRetries = 4
+
 function hook(payload) {
   return new Promise((resolve) => {
     const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"], timeout: 30000 })
@@ -40,13 +44,13 @@ export const rkflow = async ({ client, directory }) => {
 
   const main = (id) => (parents.has(id) ? main(parents.get(id)) : id)
 
-  function report(session, event, { record = false, then } = {}) {
+  function report(session, event, { record = false, tell = true, then } = {}) {
     const transcript = installed ? undefined : fileURLToPath(new URL(`opencode-${session}.jsonl`, import.meta.url))
     const payload = { ...event, transcript, timestamp: new Date().toISOString() }
     queue = queue
       .then(() => record && transcript && appendFileSync(transcript, JSON.stringify(payload) + "\n", { mode: 0o600 }))
       .catch(() => {}) // the hook can still tell
-      .then(() => hook(payload))
+      .then(() => tell && hook(payload))
       .then(then)
       .catch(() => {}) // one lost event must not stop the later ones
   }
@@ -57,14 +61,30 @@ export const rkflow = async ({ client, directory }) => {
     const { message, texts } = turn
     // Esc during a retry, and a declined dialog, leave no error of their own.
     const done = message?.finish && message.finish !== "tool-calls" && !turn.declined
-    const error = message?.error ?? (done ? undefined : (turn.error ?? aborted))
+    const error = turn.givenUp ?? message?.error ?? (done ? undefined : (turn.error ?? aborted))
     const reply = [...texts.values()].filter((part) => part.messageID === message?.id).map((part) => part.text).join("\n")
+    const denial = message?.error ? undefined : turn.denial
     const type = error ? "session.error" : "session.idle"
-    report(sessionID, { type, properties: { sessionID, error }, reply, tokens: turn.tokens }, { record: true })
+    report(sessionID, { type, properties: { sessionID, error }, reply, tokens: turn.tokens, denial }, { record: true })
   }
 
-  function answer(requestID, output) {
-    if (output.trim()) return client._client.post({ url: `/permission/${requestID}/reply`, body: JSON.parse(output) })
+  // A rejection also ends the session's other open requests, so it goes after the answers to those.
+  function answer({ id, sessionID }, output) {
+    if (!output.trim()) return
+    const body = JSON.parse(output)
+    const send = () => client._client.post({ url: `/permission/${id}/reply`, body })
+    if (body.reply !== "reject") return send()
+    const turn = turns.get(main(sessionID))
+    if (turn) turn.denial = body.message
+    queue = queue.then(send).catch(() => {})
+  }
+
+  function retried(sessionID, { attempt, message, next }) {
+    const turn = turns.get(sessionID)
+    const far = next - Date.now() > longestRetry
+    if (installed || !turn || (!far && attempt <= mostRetries)) return
+    turn.givenUp = { name: "APIError", data: { message, isRetryable: true, until: far ? Math.round(next) : undefined } }
+    client.session.abort({ path: { id: sessionID } }).catch(() => {})
   }
 
   function observe({ type, properties }) {
@@ -78,9 +98,10 @@ export const rkflow = async ({ client, directory }) => {
         else report(id, { type, properties: { sessionID: id }, cleared: prompted })
         break
       case "message.updated": {
-        const { role, summary, tokens } = properties.info
+        const { role, summary, tokens, cost, modelID, finish } = properties.info
+        if (role === "assistant" && finish) report(session, { call: { id: properties.info.id, model: modelID, cost, tokens } }, { record: true, tell: false })
         if (!turn || role !== "assistant" || summary) break
-        if (turn.message?.id !== properties.info.id) turn.declined = false
+        if (turn.message?.id !== properties.info.id) Object.assign(turn, { declined: false, denial: undefined })
         turn.message = properties.info
         turn.tokens = tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write || turn.tokens
         break
@@ -91,7 +112,7 @@ export const rkflow = async ({ client, directory }) => {
       case "permission.asked": {
         const workdir = calls.get(properties.tool?.callID)?.workdir
         const where = workdir && (workdir.startsWith("/") ? workdir : `${directory}/${workdir}`)
-        report(session, { ...event, workdir: where }, { then: (output) => answer(properties.id, output) })
+        report(session, { ...event, workdir: where }, { then: (output) => answer(properties, output) })
         break
       }
       case "permission.replied":
@@ -102,7 +123,9 @@ export const rkflow = async ({ client, directory }) => {
         report(session, event)
         break
       case "session.status":
-        if (properties.status.type === "retry") report(session, event)
+        if (properties.status.type !== "retry") break
+        report(session, event)
+        retried(session, properties.status)
         break
       case "session.compacted":
         if (id === session) report(session, event, { record: true })

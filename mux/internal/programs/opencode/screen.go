@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/internal/programs/scrape"
 	"github.com/rkflow/rkflow/mux/screen"
 )
@@ -97,7 +97,7 @@ func readEnding(rows []string) *programs.Event {
 	if _, prompt := lastPanel(scrape.Content(rows[:top])); len(panel) == 0 || len(prompt) == 0 || scrape.Starts("$", "#")(scrape.Prose(panel)) {
 		return nil
 	}
-	return new(limit.Failure(scrape.Prose(panel), time.Now()))
+	return new(failure.Read(scrape.Prose(panel), time.Now()))
 }
 
 func readDialog(s screen.Screen, rows []string) *screen.Dialog {

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
-	"github.com/rkflow/rkflow/mux/internal/programs/limit"
 	"github.com/rkflow/rkflow/mux/screen"
 )
 
@@ -148,7 +148,7 @@ func Waiting(d *screen.Dialog) programs.Reading {
 	}
 	r := programs.Reading{State: programs.Waiting, Dialog: d}
 	if _, ok := programs.Option(*d, "wait"); ok && d.Kind == screen.Menu {
-		if e := limit.Failure(d.Detail+" "+strings.Join(d.Options, ". "), time.Now()); e.Kind == programs.Limited {
+		if e := failure.Read(d.Detail+" "+strings.Join(d.Options, ". "), time.Now()); e.Kind == programs.Limited || e.Cause != "" {
 			r.Ending = &e
 		}
 	}

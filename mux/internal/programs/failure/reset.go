@@ -1,26 +1,13 @@
-// Package limit tells a usage limit from other errors, and reads when it ends.
-package limit
+package failure
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // a limit names its zone, and a container may have no zone files
 
-	"github.com/rkflow/rkflow/mux/internal"
-	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
 )
-
-var usageLimit = sync.OnceValue(func() *regexp.Regexp {
-	var patterns []string
-	for _, agent := range internal.Footprints() {
-		patterns = append(patterns, agent.LimitPatterns...)
-	}
-	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
-})
 
 var (
 	resetEpoch = lazy.Regexp(`(?:\||"resets_at": ?)(\d{10})\b`)
@@ -33,14 +20,6 @@ var (
 
 // justPast is how long ago a reset time can be and still mean today's.
 const justPast = 15 * time.Minute
-
-// Failure tells a usage limit from any other error. The message was written at the time given.
-func Failure(message string, at time.Time) programs.Event {
-	if !usageLimit().MatchString(message) {
-		return programs.Event{Kind: programs.Failed, Text: message}
-	}
-	return programs.Event{Kind: programs.Limited, Text: message, Until: reset(strings.Join(strings.Fields(message), " "), at)}
-}
 
 // reset reads when a limit ends, or gives the zero time.
 func reset(message string, at time.Time) time.Time {

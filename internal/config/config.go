@@ -1,0 +1,80 @@
+// Package config reads the user's own defaults.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/rkflow/rkflow/internal/usage"
+	"github.com/rkflow/rkflow/workflow"
+)
+
+// Config is the user's config.yaml.
+type Config struct {
+	Prices usage.Prices `yaml:"prices"`
+}
+
+// Dir is the folder of the user's own settings and flows, or "".
+func Dir() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "rkflow")
+}
+
+// Path is that of the file.
+func Path() string { return filepath.Join(Dir(), "config.yaml") }
+
+// IsAt reports whether a file holds the settings. One of their name that has steps is a flow, as any other in that folder.
+func IsAt(path string) bool {
+	if path != Path() {
+		return false
+	}
+	text, _ := read()
+	var flow struct{ Steps yaml.Node }
+	return yaml.Unmarshal([]byte(text), &flow) != nil || flow.Steps.IsZero()
+}
+
+func read() (string, error) {
+	data, err := os.ReadFile(Path())
+	if err != nil {
+		return "", err
+	}
+	return workflow.DecodeText(data)
+}
+
+// Load reads the file, if there is one.
+func Load() (c Config, err error) {
+	text, err := read()
+	if Dir() == "" || errors.Is(err, fs.ErrNotExist) || err == nil && !IsAt(Path()) {
+		return c, nil
+	}
+	if err == nil {
+		decoder := yaml.NewDecoder(strings.NewReader(text))
+		decoder.KnownFields(true)
+		err = decoder.Decode(&c)
+	}
+	for model, p := range c.Prices {
+		for _, price := range []*float64{&p.Input, p.CacheRead, p.CacheWrite, &p.Output} {
+			if price != nil && !(*price >= 0 && *price < 1e6) {
+				err = fmt.Errorf("%v is no price, for %s", *price, model)
+			}
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Config{}, fmt.Errorf("%s: %w", Path(), err)
+	}
+	return c, nil
+}
