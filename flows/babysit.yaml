@@ -6,6 +6,7 @@ inputs:
   allow: {description: Patterns of commands to allow, type: list, default: []}
   deny: {description: Patterns of commands to deny, type: list, default: []}
   edits: {description: "For edits inside its folder: ask, allow or deny", default: ask}
+  outward: {description: "For a push, a publish or a deploy: ask, allow or deny", default: ask}
   otherwise: {description: "For any other harmless request: ask, allow or deny", default: ask}
 
 agents:
@@ -16,6 +17,7 @@ approve:
   allow: ${{ inputs.allow }}
   deny: ${{ inputs.deny }}
   edits: ${{ inputs.edits }}
+  outward: ${{ inputs.outward }}
   otherwise: ${{ inputs.otherwise }}
 
 vars:

@@ -17,7 +17,10 @@ agents:
 
 approve:
   deny: ["git commit *", "git push *"]
-  otherwise: allow # only a dangerous or unreadable request goes to a person
+  outward: ask # a push, a publish, a deploy, or skipping git's hooks
+  recoverable: allow # a deletion that can be undone
+  otherwise: allow # but a dangerous or unreadable request goes to a person
+  patience: 10m
 
 vars:
   commits: []

@@ -22,7 +22,10 @@ agents:
   monitor: {use: shell}
 
 approve:
-  otherwise: allow # only a dangerous or unreadable request goes to a person
+  outward: ask # a push, a publish, a deploy, or skipping git's hooks
+  recoverable: allow # a deletion that can be undone
+  otherwise: allow # but a dangerous or unreadable request goes to a person
+  patience: 10m
 
 x-tests: &tests
   in: '${{ inputs.watch ? "monitor" : "" }}'

@@ -61,6 +61,11 @@ func (f *File) UpdateWithin(wait time.Duration, write func(*Tx) error) error {
 	return f.transact(true, wait, write)
 }
 
+// ViewWithin is View, but gives up if the file is not free in time.
+func (f *File) ViewWithin(wait time.Duration, read func(*Tx) error) error {
+	return f.transact(false, wait, read)
+}
+
 func (f *File) transact(write bool, wait time.Duration, do func(*Tx) error) error {
 	info, err := os.Stat(f.path)
 	switch {

@@ -11,13 +11,15 @@ import (
 
 // policyKeys are the keys of an approve block.
 type policyKeys struct {
-	Allow     []string         `flow:"allow" doc:"commands to allow, and tools as tool:NAME; * matches anything"`
-	Deny      []string         `flow:"deny" doc:"commands and tools to deny; this wins over allow"`
-	Edits     approve.Decision `flow:"edits,enum=allow|ask|deny" doc:"changes to files in the agent's directory or in writable; by default as otherwise"`
-	Writable  []string         `flow:"writable" doc:"more folders that edits covers; the temp folder always is one"`
-	Dangerous approve.Decision `flow:"dangerous,enum=ask|deny" doc:"a dangerous request that no pattern spells out; default ask"`
-	Otherwise approve.Decision `flow:"otherwise,enum=ask|allow|deny" doc:"every other request; default ask"`
-	Patience  *time.Duration   `flow:"patience" doc:"deny a request that nobody has answered in this time; by default it waits for ever"`
+	Allow       []string         `flow:"allow" doc:"commands to allow, and tools as tool:NAME; * matches anything"`
+	Deny        []string         `flow:"deny" doc:"commands and tools to deny; this wins over allow"`
+	Edits       approve.Decision `flow:"edits,enum=allow|ask|deny" doc:"changes to files in the agent's directory or in writable; by default as otherwise"`
+	Writable    []string         `flow:"writable" doc:"more folders that edits covers; the temp folder always is one"`
+	Dangerous   approve.Decision `flow:"dangerous,enum=ask|deny" doc:"a dangerous request that no pattern spells out; default ask"`
+	Outward     approve.Decision `flow:"outward,enum=allow|ask|deny" doc:"a push, a publish, a deploy or another act beyond the checkout, and skipping git's hooks; by default as any other request"`
+	Recoverable approve.Decision `flow:"recoverable,enum=allow|ask|deny" doc:"a dangerous deletion or discard that can be undone; by default as dangerous"`
+	Otherwise   approve.Decision `flow:"otherwise,enum=ask|allow|deny" doc:"every other request; default ask"`
+	Patience    *time.Duration   `flow:"patience" doc:"deny a request that nobody has answered in this time; by default it waits for ever"`
 }
 
 func policyFields() []field { return fieldsOf(reflect.TypeFor[policyKeys]()) }
@@ -40,7 +42,7 @@ func (d *policyDecl) fill(scope Scope) (approve.Policy, error) {
 	}
 	return approve.Policy{
 		Allow: k.Allow, Deny: k.Deny, Edits: k.Edits, Writable: k.Writable, Dangerous: k.Dangerous, Otherwise: k.Otherwise,
-		Patience: k.Patience,
+		Outward: k.Outward, Recoverable: k.Recoverable, Patience: k.Patience,
 	}, err
 }
 

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/internal/undo"
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/workflow"
 )
@@ -35,7 +37,7 @@ func policyCommand() *cli.Command {
 		Name:      "policy",
 		Usage:     "say what a flow's policy would do with a command",
 		ArgsUsage: "COMMAND",
-		Description: `The command is judged as if an agent in this directory asked for it. It is not run.
+		Description: `The command is judged as if an agent in this directory asked for it. It is not run, and no checkpoint is taken.
 
   rkflow policy 'go test ./... && rm -rf build'
   rkflow policy 'git push' --flow nightly.yaml`,
@@ -58,8 +60,14 @@ func policy(c call) error {
 	if scope.Dir, err = workingDir(); err != nil {
 		return err
 	}
+	disk := undo.Survey(c.Context.Context, scope.Dir, time.Time{}, string(c.home))
+	scope.Disk = disk
 	verdict := flow.LiteralPolicy().Merge(extra).Decide(scope, approve.Request{Kind: approve.Command, Command: c.arg(0)})
 	return c.emit(verdict, func(w io.Writer) {
 		fmt.Fprintf(w, "decision:  %s\ndangerous: %t\nreason:    %s\n", verdict.Decision, verdict.Dangerous, text.Safe(verdict.Reason))
+		fmt.Fprintf(w, "outward:     %t\nrecoverable: %t\n", verdict.Outward, verdict.Recoverable)
+		if verdict.Grounds != "" {
+			fmt.Fprintf(w, "grounds:     %s\n", text.Safe(verdict.Grounds))
+		}
 	})
 }

@@ -6,9 +6,7 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -54,9 +52,7 @@ type Set struct {
 
 // NewSet gives a run's workspaces.
 func NewSet(run *state.Run) *Set {
-	// Runs of two state folders can have the same id.
-	prefix := fmt.Sprintf("refs/rkflow/%s/%.2x", run.ID, sha256.Sum256([]byte(run.Home)))
-	return &Set{Run: run, Store: &git.Store{Folder: run.Path(), Prefix: prefix}}
+	return &Set{Run: run, Store: git.NewStore(run.Path(), run.ID, string(run.Home))}
 }
 
 // Beside makes a set fit for use beside the run's runner: its checkpoints get no refs, and it leaves the runner's scratch files alone.

@@ -45,6 +45,7 @@ type exchange struct {
 	pidsAt time.Time
 	pane   turn.Pane
 	looked time.Time // zero once a hook has reported since
+	held   heldVerdict
 }
 
 // exchange reads an exchange's journal. It starts no agent.

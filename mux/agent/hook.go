@@ -12,6 +12,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
@@ -53,9 +54,10 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 	})
 	if run, missing := id.Home.Run(id.Run); missing == nil {
 		defer run.Ring(id.Agent)
+		n.verdict = n.judge(run, p)
 		failed := run.UpdateWithin(hookPatience, func(tx *state.Tx) error {
 			unspool(tx, run)
-			heard = n.record(tx, true)
+			heard = n.record(tx)
 			show() // beside the commit: whoever sees the state and then reads the store waits for that
 			return nil
 		})
@@ -99,6 +101,8 @@ type report struct {
 	Token   string `json:"token"`
 	Program string `json:"program"`
 	Event   Event  `json:"event"`
+
+	verdict *approve.Verdict // on the event's request, while the agent waits for the hook
 }
 
 // receipt is what is left for a hook to do once its event is stored.
@@ -109,8 +113,7 @@ type receipt struct {
 }
 
 // record stores an event, unless it is another launch's or another conversation's.
-// With live, the agent is waiting for the hook, which can still decide a request.
-func (n report) record(tx *state.Tx, live bool) (done receipt) {
+func (n report) record(tx *state.Tx) (done receipt) {
 	r, found := records.Get(tx, n.Agent)
 	e := n.Event
 	if !found || r.Token != n.Token || r.Ended || n.Program != r.Program && n.Program != "custom" && mux.Known(r.program()) {
@@ -127,8 +130,8 @@ func (n report) record(tx *state.Tx, live bool) (done receipt) {
 	}
 	r.Transcript = cmp.Or(e.Transcript, r.Transcript)
 
-	if p, ok := program.Named(n.Program); ok && live && e.Request != nil {
-		verdict := r.decide(tx, *e.Request)
+	if p, ok := program.Named(n.Program); ok && n.verdict != nil {
+		verdict := *n.verdict
 		if done.response = p.Respond(verdict); done.response != nil {
 			e.Settled = true
 			logDecision(tx, r.Name, *e.Request, verdict)

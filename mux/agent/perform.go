@@ -124,12 +124,12 @@ func (x *exchange) noteDialog(n turn.NoteDialog) error {
 	})
 }
 
-func (x *exchange) judge(request approve.Request) (verdict approve.Verdict, err error) {
-	err = x.Run.View(func(tx *state.Tx) error {
-		verdict = x.agent.decide(tx, request)
-		return nil
-	})
-	return verdict, err
+func (x *exchange) judge(request approve.Request) (approve.Verdict, error) {
+	var granted []approve.Request
+	if err := x.Run.View(func(tx *state.Tx) error { granted = grants.All(tx, ""); return nil }); err != nil {
+		return approve.Verdict{}, err
+	}
+	return x.decide(granted, request), nil
 }
 
 // finish stores the outcome. If no hook has told of the end, it writes the agent's state in the hook's stead.

@@ -49,7 +49,7 @@ func unspool(tx *state.Tx, run *state.Run) {
 			err = json.Unmarshal(data, &n)
 		}
 		if err == nil {
-			n.record(tx, false)
+			n.record(tx)
 		} else {
 			state.Log(tx, state.Entry{Kind: state.Said, Text: fmt.Sprintf("warning: an agent's report is lost, as %s cannot be read: %v", path, err)})
 		}

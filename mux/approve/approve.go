@@ -25,6 +25,11 @@ type Policy struct {
 	Dangerous Decision `json:"dangerous,omitempty"`
 	Otherwise Decision `json:"otherwise,omitempty"`
 
+	// Outward is for what acts beyond the checkout, or skips git's hooks. Unset, that is judged like any other command.
+	Outward Decision `json:"outward,omitempty"`
+	// Recoverable is for a dangerous deletion or discard that loses nothing. Unset, that stays dangerous.
+	Recoverable Decision `json:"recoverable,omitempty"`
+
 	// Patience is how long a request that goes to a person waits before it is denied. With nil it waits for ever.
 	Patience *time.Duration `json:"patience,omitempty"`
 }
@@ -42,6 +47,9 @@ type Scope struct {
 	// Resolve follows the symbolic links in an absolute path, which need not
 	// exist. With nil, paths are taken as they are written.
 	Resolve func(path string) string `json:"-"`
+
+	// Disk tells what a deletion would lose. With nil, none is recoverable.
+	Disk Disk `json:"-"`
 }
 
 // Kind says what a request asks for.
@@ -69,4 +77,9 @@ type Verdict struct {
 	Decision  Decision `json:"decision"`
 	Dangerous bool     `json:"dangerous"`
 	Reason    string   `json:"reason"` // one line that names the rule
+
+	Outward     bool   `json:"outward"`           // it acts beyond the checkout, or skips git's hooks
+	Recoverable bool   `json:"recoverable"`       // it deletes or discards, and all of that can be undone
+	Grounds     string `json:"grounds,omitempty"` // why those two hold, or why it is not recoverable
+	Undo        string `json:"undo,omitempty"`    // shell commands that bring back what a checkpoint has kept
 }

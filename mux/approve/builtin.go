@@ -16,6 +16,7 @@ func (r *reader) builtin(c *call, name string) (string, bool) {
 				r.sh.dirs = []string{hole}
 			}
 		} else {
+			r.mayStay(dir)
 			r.chdir(cmp.Or(dir, r.sh.vars["HOME"], hole))
 		}
 		c.transparent = r.atHome() && c.argv[0] == name

@@ -13,6 +13,7 @@ type call struct {
 	stdin  string
 	parent *call  // the wrapper or shell that runs it
 	alike  string // another spelling that means the same
+	search string // of a find: a pattern for the names of all that it acts on
 
 	transparent bool // it only runs its inner commands, which are judged in its place
 	incidental  bool // its allow pattern does not cover its inner commands

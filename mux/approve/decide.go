@@ -23,6 +23,8 @@ func (p Policy) Decide(s Scope, req Request) Verdict {
 		r.note(unreadable, nil, "the request could not be read whole")
 	}
 
+	j.settled = p.settle(r.findings)
+
 	var all []Verdict
 	if name := toolPrefix + req.Tool; slices.Contains(p.Deny, name) {
 		all = append(all, deniedBy(name))
@@ -44,6 +46,39 @@ func (p Policy) Decide(s Scope, req Request) Verdict {
 		v = cmp.Or(j.pass, j.otherwise(""))
 	}
 	v.Dangerous = slices.ContainsFunc(r.findings, func(f finding) bool { return f.kind == dangerous })
+	return explained(v, r.findings)
+}
+
+// settle turns the dangers that can be undone into recoverable findings, if the policy has that key.
+// It gives the commands that outward or recoverable allows, and that otherwise has no say in.
+func (p Policy) settle(findings []finding) map[*call]bool {
+	settled := map[*call]bool{}
+	for i, f := range findings {
+		if p.Recoverable != "" && f.recovery.holds() {
+			findings[i].kind = recoverable
+		}
+		if f.recovery.holds() && p.Recoverable == Allow || f.kind == outward && p.Outward == Allow {
+			settled[f.at] = !f.at.altered && (f.at.tool || systemProgram(f.at.argv[0]))
+		}
+	}
+	return settled
+}
+
+// explained adds to a verdict whether the request is outward or recoverable, and why.
+func explained(v Verdict, findings []finding) Verdict {
+	var grounds []string
+	for _, f := range findings {
+		switch {
+		case f.kind == outward:
+			v.Outward, grounds = true, union(grounds, []string{f.why})
+		case f.recovery.holds():
+			v.Recoverable, grounds = true, union(grounds, f.recovery.grounds)
+		case f.recovery.err != nil:
+			grounds = union(grounds, []string{show(f.recovery.err.Error())})
+		}
+	}
+	v.Recoverable = v.Recoverable && !slices.ContainsFunc(findings, func(f finding) bool { return f.kind == dangerous && !f.recovery.holds() })
+	v.Grounds = strings.Join(grounds, "; ")
 	return v
 }
 
@@ -68,13 +103,17 @@ func (p Policy) pass(s Scope, req Request, atHome bool) Verdict {
 // judge weighs what a reader found. A zero Verdict is no opinion.
 type judge struct {
 	Policy
-	pass Verdict
+	pass    Verdict
+	settled map[*call]bool
 }
 
 func (j judge) finding(f finding) Verdict {
 	if f.kind == readonly {
 		return Verdict{Decision: Deny, Reason: "readonly: " + f.why +
 			"; this agent may only read and run checks, so describe the change in your reply, and have commands put scratch files in the temp folder"}
+	}
+	if f.kind == outward && j.Outward == "" {
+		return Verdict{}
 	}
 	if j.pass.Decision != "" {
 		return j.pass
@@ -91,8 +130,19 @@ func (j judge) finding(f finding) Verdict {
 		if j.Dangerous == Ask || j.Dangerous == Deny {
 			held = j.Dangerous
 		}
+		if j.Recoverable != "" && f.recovery.err != nil {
+			f.why += " (" + show(f.recovery.err.Error()) + ")"
+		}
+	case recoverable:
+		held, f.why = valid(j.Recoverable), strings.Join(f.recovery.grounds, "; ")
+	case outward:
+		j.Allow = slices.DeleteFunc(slices.Clone(j.Allow), func(pat string) bool { return !strings.Contains(pat, f.word) })
+		if pat, ok := j.allows(f.at); ok {
+			return allowedBy(pat)
+		}
+		held = valid(j.Outward)
 	case edits:
-		if _, ok := j.allows(f.at); ok {
+		if _, ok := j.allows(f.at); ok || j.Edits == "" && j.settled[f.at] {
 			return Verdict{}
 		}
 		if j.Edits == "" {
@@ -102,6 +152,8 @@ func (j judge) finding(f finding) Verdict {
 	case outside, protected:
 		if j.Edits == Deny {
 			held = Deny
+		} else if f.scratch && j.Recoverable == Allow {
+			return Verdict{}
 		}
 	case unreadable, readonly:
 	}
@@ -121,7 +173,7 @@ func (j judge) call(c *call) Verdict {
 	if pat, ok := spelledOut(j.Allow, c); ok {
 		return allowedBy(pat)
 	}
-	if c.transparent && !c.altered {
+	if c.transparent && !c.altered || j.settled[c] {
 		return Verdict{}
 	}
 	return j.otherwise(c.String())
@@ -164,12 +216,12 @@ func valid(d Decision) Decision {
 	return Ask
 }
 
-// strictest picks the strictest verdict; among equals one that names a danger,
-// and then the first.
+// strictest picks the strictest verdict; among equals one that names a danger
+// or a recovery, and then the first.
 func strictest(all []Verdict) Verdict {
 	rank := func(v Verdict) int {
 		n := 2 * slices.Index([]Decision{"", Allow, Ask, Deny}, v.Decision)
-		if v.Decision == Ask && strings.HasPrefix(v.Reason, string(dangerous)) {
+		if v.Decision == Ask && strings.HasPrefix(v.Reason, string(dangerous)) || v.Decision == Allow && strings.HasPrefix(v.Reason, string(recoverable)) {
 			n++
 		}
 		return n

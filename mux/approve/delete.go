@@ -32,11 +32,12 @@ func (r *reader) deleter(c *call, name string) {
 // remove judges the deletion of files.
 func (r *reader) remove(c *call, files []string, recursive bool) {
 	kept := slices.DeleteFunc(slices.Clone(files), r.scratch)
+	examine := func(v *recovery) { r.deletion(v, c, files) }
 	switch {
 	case recursive && (len(kept) > 0 || len(files) == 0):
-		r.danger(c, "deletes recursively")
+		r.destroys(c, "deletes recursively", examine)
 	case len(kept) > bulk, slices.ContainsFunc(kept, several):
-		r.danger(c, "deletes files in bulk")
+		r.destroys(c, "deletes files in bulk", examine)
 	}
 	for _, f := range files {
 		r.touch(c, f, unlinks)

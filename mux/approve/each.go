@@ -76,7 +76,7 @@ func (r *reader) find(c *call) string {
 	}
 	found := listing(args[:n])
 	items := strings.Split(strings.TrimSuffix(found, "\n"), "\n")
-	c.incidental = true
+	c.incidental, c.search = true, searchedName(c.args())
 	for i := n; i < len(args); i++ {
 		switch args[i] {
 		case "-name", "-iname", "-path", "-ipath", "-regex", "-printf":

@@ -9,8 +9,13 @@ import (
 	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
+// gitOptions reads the options before git's subcommand.
+func gitOptions(c *call) options {
+	return parseLeading(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
+}
+
 func (r *reader) git(c *call) string {
-	o := parseLeading(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
+	o := gitOptions(c)
 	if len(o.operands) == 0 {
 		return hole
 	}
@@ -57,8 +62,10 @@ func (r *reader) gitVerb(c *call, verb string, args []string) string {
 		return hole
 	}
 	if why := gitDanger(verb, o); why != "" {
-		r.danger(c, why)
+		r.destroys(c, why, func(v *recovery) { r.gitRecovery(v, c, verb, o) })
 	}
+	r.gitOutward(c, verb, args, o)
+	r.takesIgnored = r.takesIgnored || verb == "add" && o.has("-f --force") || verb == "stash" && o.has("-a --all")
 	if gitChanges(verb, o) {
 		r.touch(c, ".", changes)
 	}

@@ -22,17 +22,23 @@ type finding struct {
 	kind findingKind
 	at   *call
 	why  string
+
+	word     string   // of an outward one: what an allow pattern must have to speak for it
+	recovery recovery // of a dangerous one
+	scratch  bool     // of an outside one: it only removes something from /tmp
 }
 
 type findingKind string
 
 const (
-	dangerous  findingKind = "dangerous"
-	unreadable findingKind = "unreadable"
-	outside    findingKind = "outside"
-	protected  findingKind = "protected"
-	readonly   findingKind = "readonly"
-	edits      findingKind = "edits"
+	dangerous   findingKind = "dangerous"
+	unreadable  findingKind = "unreadable"
+	outside     findingKind = "outside"
+	protected   findingKind = "protected"
+	readonly    findingKind = "readonly"
+	edits       findingKind = "edits"
+	outward     findingKind = "outward"
+	recoverable findingKind = "recoverable"
 )
 
 // reader walks a request as a shell would, without running anything.
@@ -49,6 +55,11 @@ type reader struct {
 	links  map[string]string // the symbolic links that it has made
 	funcs  map[string]*function
 
+	made         []string // the folders that it has made
+	moves        []move
+	takesIgnored bool     // it has had git take ignored files, which no checkpoint holds
+	needed       []string // see vital
+
 	fuel, depth int
 }
 
@@ -58,6 +69,8 @@ type shell struct {
 	params []string // $0, $1, ...; nil if unknown
 	dirs   []string // each directory that it may be in
 	back   []string // where "cd -" and popd lead
+	failed []string // where it is if a cd in this && chain has failed
+	stayed []string // where it is if an earlier cd has failed
 	site   site
 }
 
@@ -91,7 +104,7 @@ func newReader(s Scope, writable []string, dir string) *reader {
 }
 
 func (r *reader) note(kind findingKind, c *call, why string) {
-	r.findings = append(r.findings, finding{kind, c, why})
+	r.findings = append(r.findings, finding{kind: kind, at: c, why: why})
 }
 
 func (r *reader) danger(c *call, why string) { r.note(dangerous, c, why+": "+c.String()) }

@@ -31,6 +31,7 @@ func (r *reader) run(c *call) string {
 	if len(c.argv) == 2 && among(c.argv[1], "--help --version") {
 		return hole
 	}
+	r.outward(c, name)
 	for _, family := range []func(*call, string) (string, bool){
 		r.builtin, r.printer, r.shellProgram, r.wrapper, r.remote, r.download, r.interpreter,
 	} {

@@ -12,6 +12,7 @@ func (r *reader) stmts(list []*syntax.Stmt, stdin string) string {
 	var out strings.Builder
 	for _, s := range list {
 		out.WriteString(r.stmt(s, stdin))
+		r.sh.stayed = union(r.sh.stayed, r.sh.failed)
 	}
 	r.spend(out.Len())
 	return out.String()
@@ -109,6 +110,7 @@ func (r *reader) chain(last *syntax.BinaryCmd, stdin string) string {
 	out.WriteString(r.stmt(links[0].X, stdin))
 	for _, link := range links {
 		if link.Op == syntax.OrStmt {
+			r.sh.stayed = union(r.sh.stayed, r.sh.failed)
 			out.WriteString(r.maybe(func() string { return r.stmt(link.Y, stdin) }))
 		} else {
 			out.WriteString(r.stmt(link.Y, stdin))

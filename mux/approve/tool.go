@@ -24,6 +24,7 @@ func (r *reader) tool(name, input string) {
 			words = append(words, "answer")
 		}
 	}
+	r.outwardTool(c, words)
 	if slices.Contains(words, "rkflow") && anyAmong(words, "answer keys type") {
 		r.danger(c, answersItself)
 	}

@@ -67,6 +67,7 @@ func (r *reader) touchLocal(c *call, file, full string, how effect) {
 	case z == elsewhere:
 		c.astray = c.astray || !path.IsAbs(file) && !r.atHome()
 		r.note(outside, c, what+", which is not in the agent's directory, a writable folder or the temp folder")
+		r.findings[len(r.findings)-1].scratch = r.scope.Disk != nil && how == unlinks && c.name() != "mv" && c.name() != "ln" && r.inScratch(target)
 	case z == own && (settings(below) || settings(written)):
 		r.note(protected, c, what+", which configures git or an agent")
 	case how != changes:

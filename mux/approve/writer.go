@@ -18,7 +18,10 @@ func (r *reader) writer(c *call, name string) {
 	case "touch":
 		r.write(c, parse(args, "-d -r -t --date --reference").operands...)
 	case "mkdir", "mkfifo":
-		r.write(c, parse(args, "-m --mode").operands...)
+		for _, dir := range parse(args, "-m --mode").operands {
+			r.write(c, dir)
+			r.made = append(r.made, r.locate(dir)...)
+		}
 	case "truncate", "fallocate":
 		files := parse(args, "-s -r -l --size --reference --length").operands
 		if len(files) > bulk || slices.ContainsFunc(files, several) {
@@ -96,6 +99,9 @@ func (r *reader) copy(c *call, name string) {
 	for _, source := range sources {
 		if moves {
 			r.touch(c, source, unlinks)
+			for _, dir := range r.sh.dirs {
+				r.moves = append(r.moves, move{join(dir, source), path.Clean(join(dir, target))})
+			}
 		}
 		inTarget := target + "/" + path.Base(source)
 		if settings(path.Base(source)) && (target == "." || strings.HasSuffix(target, "/")) {
@@ -128,7 +134,7 @@ func (r *reader) sync(c *call, name string) {
 		r.danger(c, "deletes files in bulk")
 	}
 	target := o.operands[len(o.operands)-1]
-	if host, _, ok := strings.Cut(target, ":"); ok && !strings.Contains(host, "/") {
+	if onHost(target) {
 		r.note(outside, c, "changes "+show(target)+" on another host")
 		return
 	}

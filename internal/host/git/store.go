@@ -15,9 +15,16 @@ import (
 type Store struct {
 	Folder string // the run's own, for private indexes and the list of those repositories
 	Prefix string // of the refs
+	Guest  bool   // it works beside the runner's store, whose private indexes it leaves alone
 
 	mu   sync.Mutex
 	open map[string]*Checkout // by their tops
+}
+
+// NewStore gives the store of the run that has this folder, this id and this state folder.
+func NewStore(folder, id, home string) *Store {
+	// Runs of two state folders can have the same id.
+	return &Store{Folder: folder, Prefix: fmt.Sprintf("refs/rkflow/%s/%.2x", id, sha256.Sum256([]byte(home)))}
 }
 
 // Open gives the checkout that holds dir.
@@ -33,7 +40,9 @@ func (s *Store) Open(ctx context.Context, dir string) (*Checkout, error) {
 	}
 	if s.open == nil {
 		s.open = map[string]*Checkout{}
-		_ = os.RemoveAll(s.scratch()) // of a runner that was killed
+		if !s.Guest {
+			_ = os.RemoveAll(s.scratch()) // of a runner that was killed
+		}
 	}
 	// A link is made whole or not at all.
 	link := filepath.Join(s.Folder, "repositories", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Repo))))
@@ -48,7 +57,12 @@ func (s *Store) Open(ctx context.Context, dir string) (*Checkout, error) {
 	return c, nil
 }
 
-func (s *Store) scratch() string { return filepath.Join(s.Folder, "scratch") }
+func (s *Store) scratch() string {
+	if s.Guest {
+		return filepath.Join(s.Folder, "guest-scratch")
+	}
+	return filepath.Join(s.Folder, "scratch")
+}
 
 // Delete removes the run's refs. git frees what only they held at a later gc.
 func (s *Store) Delete(ctx context.Context) error {
