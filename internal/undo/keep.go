@@ -133,7 +133,9 @@ func (d *Disk) heldOf(c *git.Checkout, commit string, paths []string) ([]string,
 func gitLine(args []string) string {
 	line := "git"
 	for _, arg := range args {
-		if strings.ContainsFunc(arg, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./=", r) }) {
+		if strings.ContainsFunc(arg, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./=", r)
+		}) {
 			arg = sh.Quote(arg)
 		}
 		line += " " + arg

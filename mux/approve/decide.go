@@ -134,7 +134,9 @@ func (j judge) finding(f finding) Verdict {
 			f.why += " (" + show(f.recovery.err.Error()) + ")"
 		}
 	case recoverable:
-		held, f.why = valid(j.Recoverable), strings.Join(f.recovery.grounds, "; ")
+		if held = valid(j.Recoverable); held == Allow { // only then is a checkpoint taken
+			f.why = strings.Join(f.recovery.grounds, "; ")
+		}
 	case outward:
 		j.Allow = slices.DeleteFunc(slices.Clone(j.Allow), func(pat string) bool { return !strings.Contains(pat, f.word) })
 		if pat, ok := j.allows(f.at); ok {

@@ -27,11 +27,21 @@ var errUnknownFiles = errors.New("what it destroys is only known when it runs")
 // destroys notes a dangerous deletion or discard, with what examine finds out about undoing it.
 func (r *reader) destroys(c *call, why string, examine func(*recovery)) {
 	r.danger(c, why)
-	if r.scope.Disk != nil && r.sh.site == here {
+	if r.scope.Disk != nil && r.sh.site == here && !privileged(c) {
 		var v recovery
 		examine(&v)
 		r.findings[len(r.findings)-1].recovery = v
 	}
+}
+
+// privileged reports whether c runs as another user or under another root, and so may reach files that cannot be seen from here.
+func privileged(c *call) bool {
+	for ; c != nil; c = c.parent {
+		if len(c.argv) > 0 && among(c.name(), "sudo doas pkexec run0 su runuser gosu su-exec chroot nsenter wsl") {
+			return true
+		}
+	}
+	return false
 }
 
 // move is a file that the request has moved.

@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -14,6 +15,9 @@ var Self = sync.OnceValues(os.Executable)
 func RealPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
+	}
+	if trimmed := strings.TrimRight(path, "/"); trimmed != "" { // or its last part would count twice
+		path = trimmed
 	}
 	dir := filepath.Dir(path)
 	if dir == path {
