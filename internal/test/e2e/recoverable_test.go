@@ -46,16 +46,12 @@ func TestAnAllowedLossCanBeUndone(t *testing.T) {
 
 func TestAHookTakesItsCheckpointWithNoRunnerAlive(t *testing.T) {
 	r := newRig(t)
-	script, gate := asking("rm -rf notes"), r.Gate("read")
-	script.Turns[0].Wait = gate.Pause()
-	a := r.solo(script, undoPolicy+askOnce)
-	runner := r.start()
-	a.WaitFor(scripted.Prompted, 1)
-	runner.Kill()
+	a := r.solo(asking("git push", "rm -rf notes"), undoPolicy+askOnce)
+	r.run().Want(3) // the runner ends at the push, which is then allowed in the pane
 	r.Write("notes/plan", "late")
-	gate.Open()
+	r.pane("a").Keys("Enter")
 	a.WaitFor(scripted.Ended, 1)
-	equal(t, "the answers", a.Log().Texts(scripted.Answered), []string{"allow"})
+	equal(t, "the answers", a.Log().Texts(scripted.Answered), []string{"allow", "allow"})
 	r.sh("rm -rf notes; " + r.undoLine())
 	equal(t, "the file", r.Read("notes/plan"), "late")
 }
