@@ -33,7 +33,9 @@ const rewinds state.Table[Rewound] = "rewinds"
 // is alive does it, and goes on from there. Otherwise this process does, and leaves the run to be resumed.
 func Rewind(ctx context.Context, run *state.Run, step, note string) (done Rewound, err error) {
 	// It is planned once beforehand, so that a rewind which is refused stops nothing.
-	if done, err = planRewind(ctx, run, workspace.NewSet(run).Beside(), step); err != nil {
+	set := workspace.NewSet(run)
+	set.Store.Guest = true
+	if done, err = planRewind(ctx, run, set, step); err != nil {
 		return done, err
 	}
 	request := state.Rewind{Step: done.Step, Note: note}

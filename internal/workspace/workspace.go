@@ -55,12 +55,6 @@ func NewSet(run *state.Run) *Set {
 	return &Set{Run: run, Store: git.NewStore(run.Path(), run.ID, string(run.Home))}
 }
 
-// Beside makes a set fit for use beside the run's runner: its checkpoints get no refs, and it leaves the runner's scratch files alone.
-func (s *Set) Beside() *Set {
-	s.Store = nil
-	return s
-}
-
 // Workspace is one checkout of a run.
 type Workspace struct {
 	*git.Checkout
@@ -70,11 +64,7 @@ type Workspace struct {
 
 // Open gives the workspace that holds dir.
 func (s *Set) Open(ctx context.Context, dir string) (*Workspace, error) {
-	open := git.Open
-	if s.Store != nil {
-		open = s.Store.Open
-	}
-	c, err := open(ctx, dir)
+	c, err := s.Store.Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

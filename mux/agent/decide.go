@@ -7,6 +7,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/internal/undo"
 	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/mux/internal/turn"
@@ -87,7 +88,11 @@ func (n report) judge(run *state.Run, p program.Program) *approve.Verdict {
 
 func logDecision(tx *state.Tx, agent string, request approve.Request, v approve.Verdict) {
 	state.Log(tx, state.Entry{Kind: state.Decided, Agent: agent, Verb: string(v.Decision), Text: turn.Describe(request), Detail: v.Reason})
-	if v.Undo != "" {
-		state.Log(tx, state.Entry{Kind: state.Said, Agent: agent, Text: "to undo it: " + v.Undo})
+	if v.Recoverable && v.Decision == approve.Allow {
+		said := agent + " was allowed this, as it loses nothing: " + text.Line(turn.Describe(request), 80)
+		if v.Undo != "" {
+			said += "\nto undo it: " + v.Undo
+		}
+		state.Log(tx, state.Entry{Kind: state.Said, Agent: agent, Incident: state.Recoverable, Text: said})
 	}
 }

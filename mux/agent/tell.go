@@ -11,7 +11,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rkflow/rkflow/internal/desk"
-	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/internal/pane"
 	"github.com/rkflow/rkflow/mux/internal/turn"
@@ -168,7 +167,6 @@ func (s *steering) Perform(action turn.Action) (bool, error) {
 		s.pasted = time.Now()
 	case turn.Write:
 		s.journal = a.Journal
-		defer fault.Point("after a tell's journal")
 		return true, steers.Write(s.Run.File, s.tell.key(name), steer{Journal: a.Journal})
 	case turn.Finish:
 		err := s.Run.Update(func(tx *state.Tx) error {

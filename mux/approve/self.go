@@ -18,7 +18,9 @@ func (r *reader) rkflow(c *call, args []string) {
 	switch {
 	case among(verb, "answer hook"), verb == "mux" && (among(next, "keys type message") || next == "send" && presses):
 		r.danger(c, answersItself)
-	case among(verb, "cancel rm"), verb == "mux" && (next == "kill" || next == "reap" && o.has("--yes --force")):
+	case verb == "tell":
+		r.danger(c, "speaks to a run's agents as the person in charge")
+	case among(verb, "cancel rm rewind"), verb == "mux" && (next == "kill" || next == "reap" && o.has("--yes --force")):
 		r.danger(c, "ends a run or its agents")
 	case verb == "run", verb == "resume" && o.has("--flow"):
 		r.startsFlow(c)

@@ -12,18 +12,22 @@ import (
 	"time"
 )
 
-var left atomic.Int64
+var (
+	left   atomic.Int64
+	wanted string
+)
 
 // The variable is taken out of the environment, so that only this process dies.
 func init() { //nolint:gochecknoinits // only in a build for tests
-	n, _ := strconv.ParseInt(os.Getenv("RKFLOW_CRASH_AT"), 10, 64)
+	wanted = os.Getenv("RKFLOW_CRASH_AT")
+	n, _ := strconv.ParseInt(wanted, 10, 64)
 	left.Store(n)
 	_ = os.Unsetenv("RKFLOW_CRASH_AT")
 }
 
-// Point kills the process if it is the Nth one reached, N being $RKFLOW_CRASH_AT.
+// Point kills the process if it is the Nth one reached, N being $RKFLOW_CRASH_AT, or if that is its name.
 func Point(name string) {
-	if left.Add(-1) != 0 {
+	if left.Add(-1) != 0 && name != wanted {
 		return
 	}
 	fmt.Fprintln(os.Stderr, "crash point:", name)

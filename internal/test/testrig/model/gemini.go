@@ -40,6 +40,8 @@ func (r *generateRequest) answer(w http.ResponseWriter, s Step) {
 		part = call("write_file", object{"file_path": s.text, "content": s.content})
 	case choose:
 		part = call("ask_user", question(object{"type": "choice"}))
+	case tool:
+		part = call(s.text, json.RawMessage(s.content))
 	case mcp:
 		part = call("mcp_"+s.server+"_"+s.text, json.RawMessage(s.content))
 	}

@@ -145,7 +145,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	step.tokens = cmp.Or(step.tokens, 1200)
-	if step.verb == fail {
+	for name, value := range step.headers {
+		w.Header().Set(name, value)
+	}
+	if step.body != "" {
+		whole(w, step.status, json.RawMessage(step.body))
+	} else if step.verb == fail {
 		refuse(w, step)
 	} else {
 		req.answer(w, step)
@@ -186,7 +191,7 @@ func refuse(w http.ResponseWriter, step Step) {
 	whole(w, step.status, object{"type": "error", "error": object{"type": cmp.Or(kinds[step.status], "api_error"), "message": step.text}})
 }
 
-func whole(w http.ResponseWriter, status int, body object) {
+func whole(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	fmt.Fprint(w, encode(body))

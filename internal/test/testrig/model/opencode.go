@@ -34,13 +34,19 @@ func (r *chatRequest) read() (Call, string) {
 
 func (r *chatRequest) answer(w http.ResponseWriter, s Step) {
 	delta, finish := object{"role": "assistant"}, "tool_calls"
+	var calls []object
 	call := func(name string, args any) {
 		function := object{"name": name, "arguments": encode(args)}
-		delta["tool_calls"] = []object{{"index": 0, "id": newID("call_"), "type": "function", "function": function}}
+		calls = append(calls, object{"index": len(calls), "id": newID("call_"), "type": "function", "function": function})
+		delta["tool_calls"] = calls
 	}
 	switch s.verb {
 	case run:
-		call("bash", object{"command": s.text, "description": "Run a command"})
+		for _, command := range append([]string{s.text}, s.more...) {
+			call("bash", object{"command": command, "description": "Run a command"})
+		}
+	case tool:
+		call(s.text, json.RawMessage(s.content))
 	case write:
 		call("write", object{"filePath": s.text, "content": s.content})
 	case choose:

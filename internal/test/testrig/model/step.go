@@ -31,6 +31,9 @@ type Step struct {
 	delay   time.Duration
 	release <-chan struct{}
 	when    string
+	body    string   // of an error
+	more    []string // further commands in the same message
+	headers map[string]string
 }
 
 // Say replies with text.
@@ -38,6 +41,9 @@ func Say(text string) Step { return Step{text: text} }
 
 // Run calls the program's shell tool.
 func Run(command string) Step { return Step{verb: run, text: command} }
+
+// RunAll calls OpenCode's shell tool several times in one message.
+func RunAll(first string, more ...string) Step { return Step{verb: run, text: first, more: more} }
 
 // Write calls the program's tool that creates a file.
 func Write(path, content string) Step { return Step{verb: write, text: path, content: content} }
@@ -54,7 +60,7 @@ func MCP(server, tool, arguments string) Step {
 	return Step{verb: mcp, server: server, text: tool, content: arguments}
 }
 
-// Tool calls one of Claude Code's own tools, with a JSON object of arguments.
+// Tool calls one of the program's own tools, with a JSON object of arguments.
 func Tool(name, arguments string) Step { return Step{verb: tool, text: name, content: arguments} }
 
 // Think ends Claude Code's message with a thought, and no text.
@@ -67,6 +73,12 @@ func Error(status int) Step { return ErrorText(status, "scripted "+strconv.Itoa(
 func ErrorText(status int, message string) Step {
 	return Step{verb: fail, status: status, text: message}
 }
+
+// ErrorBody is Error with a whole body of JSON.
+func ErrorBody(status int, body string) Step { return Step{verb: fail, status: status, body: body} }
+
+// Headers adds headers to the response.
+func (s Step) Headers(headers map[string]string) Step { s.headers = headers; return s }
 
 // Tokens sets the size of the context that the step reports.
 func (s Step) Tokens(n int) Step { s.tokens = n; return s }

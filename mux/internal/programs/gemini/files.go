@@ -159,6 +159,8 @@ func readEvents(t *transcript.File, m *programs.Memory, c programs.Conversation)
 			}
 		case r.Type == "error" && strings.Contains(text, "API Error"):
 			e = failure.Read(text, transcript.Written(r.Timestamp))
+		case r.Type == "info" && strings.HasPrefix(text, looped):
+			e = programs.Event{Kind: programs.Failed, Text: text, Cause: programs.Passing}
 		case r.cancelled():
 			e = programs.Event{Kind: programs.Interrupted}
 		case r.compressed():
@@ -172,8 +174,11 @@ func readEvents(t *transcript.File, m *programs.Memory, c programs.Conversation)
 
 // continues reports whether a record shows that the model's message before it was not the reply.
 func (r record) continues() bool {
-	return r.Type == "gemini" || r.Type == "error" || r.cancelled()
+	return r.Type == "gemini" || r.Type == "error" || r.cancelled() || r.Type == "info" && strings.HasPrefix(r.Content.Text(), looped)
 }
+
+// looped starts the notice with which it ends a turn whose model repeats itself. A new prompt usually gets it out of that.
+const looped = "A potential loop was detected"
 
 func (r record) cancelled() bool {
 	return r.Type == "info" && strings.HasPrefix(r.Content.Text(), "Request cancelled")

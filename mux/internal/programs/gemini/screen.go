@@ -47,6 +47,8 @@ func (Program) Read(s screen.Screen) programs.Reading {
 	case at < 0:
 	case strings.HasPrefix(above[at], "ℹ Request cancelled"):
 		r.Ending = &programs.Event{Kind: programs.Interrupted}
+	case strings.HasPrefix(above[at], "ℹ "+looped):
+		r.Ending = &programs.Event{Kind: programs.Failed, Text: looped, Cause: programs.Passing}
 	case strings.HasPrefix(above[at], "✕ "):
 		r.Ending = new(failure.Read(strings.TrimPrefix(scrape.Paragraph(above[at:]), "✕ "), time.Now()))
 	}
