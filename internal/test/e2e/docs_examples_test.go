@@ -47,7 +47,7 @@ var examples = map[string]example{
 
 	// recovery.md
 	`log`: {prints: `run my-run started(?s:.*)run my-run done$`},
-	`run review task="Add rate limiting" --detach --deadline 07:30 --max-tokens 5000000`: {
+	`run review task="Add rate limiting" --detach --deadline 07:30 --max-cost 20`: {
 		prints: `\Areview-\w+\n\z`, notes: `in the background`,
 		did: func(w docsWorld, _ testrig.Result) {
 			contains(w.t, w.claude.WaitFor(scripted.Prompted, 1).Text, "Add rate limiting")
