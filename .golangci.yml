@@ -85,7 +85,7 @@ linters:
           files: ["!$test", "${base-path}/{flows,steps,workflow,mux,state,internal/host}/**"]
           allow: [github.com/rkflow/rkflow/internal/host, github.com/rkflow/rkflow/internal/desk, github.com/rkflow/rkflow/internal/workspace,
             github.com/rkflow/rkflow/internal/review, github.com/rkflow/rkflow/internal/findings, github.com/rkflow/rkflow/internal/text,
-            github.com/rkflow/rkflow/internal/usage,
+            github.com/rkflow/rkflow/internal/usage, github.com/rkflow/rkflow/internal/plan,
             github.com/rkflow/rkflow/internal/undo]
           deny: [{pkg: github.com/rkflow/rkflow/internal, desc: imports point down}]
         below-flows:

@@ -17,6 +17,9 @@ steps:
   - id: tasks
     each: inputs.tasks
     concurrency: ${{ inputs.concurrency }}
+    keep_going: true
+    title: ${{ split(trim(string(item)), "\n")[0] }}
+    outcome: committed ${{ steps.work.outputs.commit }} on ${{ steps.work.branch }}
     steps:
       - id: work
         call: review.yaml
@@ -29,7 +32,6 @@ steps:
           test_files: ${{ inputs.test_files }}
         worktree:
           setup: eval ${{ inputs.setup }}
-        check: false # the other tasks go on
   - if: not all(steps.tasks.results, .work.ok)
     fail: ${{ count(steps.tasks.results, not .work.ok) }} of ${{ len(inputs.tasks) }} tasks failed.
 

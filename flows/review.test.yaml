@@ -154,3 +154,18 @@ cases:
       rounds: {expect: [go back to round 1, its tests do not pass], answer: best}
       back_to_best: {expect: good1}
     expect: {path: [back_to_best, accepted_commit]}
+
+  - name: a conflict on the branch goes to the builder, and the reviewer sees what that changes
+    inputs: {onto: topic}
+    script:
+      build: [Done., {expect: It conflicts., reply: Merged.}]
+      review: ["VERDICT: approve", {expect: [git diff tip checkpoint, git diff marked checkpoint], reply: "VERDICT: approve"}]
+      commit: [{commit: "", rejection: It conflicts., base: tip, work: marked}, abc1234]
+    expect:
+      outputs: {rounds: 2, commit: abc1234}
+
+  - name: work that is deferred stays on its branch, and nobody is asked
+    inputs: {exhausted: defer, rounds: 1}
+    script:
+      review: "VERDICT: changes"
+    expect: {error: did not finish, path: [review, shelved]}

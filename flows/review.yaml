@@ -14,6 +14,10 @@ inputs:
   context: {description: What the builder should know beside the task, default: ""}
   judge: {description: The program of a third agent that has to agree too, default: ""}
   watch: {description: Run the tests in a pane, type: bool, default: false}
+  review: {description: "Have the work reviewed; if not, it is committed once its tests pass", type: bool, default: true}
+  exhausted: {description: "What follows the last round: ask a person, or defer to a resume", default: ask}
+  onto: {description: "A branch to land the commit on, from a worktree", default: ""}
+  setup: {description: "With onto, a command to run before the tests of the merged work", default: ""}
 
 agents:
   builder: {use: claude}
@@ -47,6 +51,8 @@ vars:
   replies: []
   history: []
   best: {commit: "", round: 0, evidence: null} # the last work whose tests passed, which the reviewer has seen
+  start: "" # the commit that the work is on top of
+  tree: "" # the files before the work
 
 steps:
   - {id: start, name: Note the starting commit, checkpoint: true, of: HEAD}
@@ -65,12 +71,14 @@ steps:
     name: Note the starting files
     checkpoint: true
     edits: '${{ steps.keep.ran ? steps.keep.answer : inputs.uncommitted }}'
+  - set: {start: "${{ steps.start.commit }}", tree: "${{ steps.tree.commit }}"}
   - {<<: *tests, id: first_run, name: Run the tests first, if: inputs.test != "", baseline: "(eval ${{ inputs.test }})", task: "${{ inputs.task }}"}
 
   - id: rounds
     max: ${{ inputs.rounds }}
     until: steps.commit.ran and steps.commit.rejection == ""
     stuck: ${{ steps.headway.stuck }}
+    exhausted: ${{ inputs.exhausted }}
     offer:
       accept: 'commit the work as it is${{ steps.stage.ran or inputs.test == "" ? "" : ", though its tests do not pass" }}'
       best: '${{ steps.stage.ran or vars.best.round == 0 ? "" : "go back to round " + string(vars.best.round) + ", whose tests passed, and commit that" }}'
@@ -95,18 +103,18 @@ steps:
         name: Note the work
         if: steps.tests.ok or inputs.test == "" and not steps.unblock.ran
         checkpoint: true
-        since: ${{ steps.start.commit }}
+        since: ${{ vars.start }}
       - id: test_evidence
         name: See what the change does to the tests
         if: steps.stage.ran
         evidence: ${{ steps.stage.commit }}
-        since: ${{ steps.tree.commit }}
+        since: ${{ vars.tree }}
         test: 'eval ${{ inputs.evidence ? inputs.test : "" }}'
         test_files: ${{ inputs.test_files }}
         test_timeout: ${{ inputs.test_timeout }}
       - id: last_look
         name: Compare with what the reviewer last saw
-        if: steps.stage.ran and vars.best.round > 0
+        if: steps.stage.ran and vars.best.commit != ""
         checkpoint: true
         of: ${{ steps.stage.commit }}
         since: ${{ vars.best.commit }}
@@ -115,10 +123,10 @@ steps:
         ledger: ${{ vars.findings }}
         round: ${{ loop.round }}
         answers: ${{ steps.build.reply }}
-        raise: ${{ steps.test_evidence.concern }}
+        raise: '${{ inputs.review ? steps.test_evidence.concern : "" }}'
 
       - id: review
-        if: steps.stage.ran
+        if: steps.stage.ran and inputs.review
         ask: reviewer
         verdict: '${{ inputs.judge == "" ? ["approve", "changes"] : ["approve", "changes", "critical"] }}'
         prompt_file: review.reviewer.md
@@ -154,22 +162,31 @@ steps:
 
       - &commit
         id: commit
-        if: steps.review.ran and not steps.ruled.blocked and steps.judge.verdict != "fix"
+        if: steps.stage.ran and not steps.ruled.blocked and steps.judge.verdict != "fix"
         name: Commit what was reviewed
         commit: ${{ inputs.task }}
         replies: ${{ vars.replies }}
         message: ${{ inputs.message }}
         footer: ${{ steps.ruled.override }}
         of: ${{ steps.stage.commit }}
-        since: ${{ steps.tree.commit }}
+        since: ${{ vars.tree }}
         test: eval ${{ inputs.test }}
         rejected: continue
         unchanged: ${{ inputs.unchanged }}
+        onto: ${{ inputs.onto }}
+        setup: eval ${{ inputs.setup }}
+        test_timeout: ${{ inputs.test_timeout }}
+      - if: steps.commit.rejection != "" and steps.commit.base not in ["", vars.start] # other work has landed, and is in the files
+        set:
+          start: ${{ steps.commit.base }}
+          tree: ${{ steps.commit.base }}
+          best: '${{ {commit: steps.commit.work, round: 0, evidence: nil} }}'
+          history: []
       - id: headway
         name: See whether the rounds lead anywhere
         if: not steps.commit.ran or steps.commit.rejection != ""
         progress: ${{ vars.history }}
-        since: ${{ steps.tree.commit }}
+        since: ${{ vars.tree }}
         failures: '${{ steps.commit.ran ? [steps.commit.rejection] : steps.review.ran ? steps.ruled.upheld : [tail(steps.tests.output, 100)] }}'
         heard: ${{ steps.rounds.answer != "" or steps.unblock.ran or steps.person.ran }}
       - if: steps.headway.ran
@@ -201,6 +218,7 @@ steps:
     rejected: fail
 
 finally:
+  - {id: shelved, name: Keep the unfinished work on its branch, if: 'inputs.exhausted == "defer" and run.status == "failed"', shelve: "WIP: ${{ inputs.task }}", check: false}
   - {id: last_ledger, name: Sum up the findings, if: steps.rounds.ran, ledger: "${{ steps.accepted_commit.ok ? steps.overridden.findings : vars.findings }}"}
   - id: account
     name: Sum up

@@ -16,6 +16,7 @@ const (
 	StepSkipped  EntryKind = "step-skipped"
 	RoundStarted EntryKind = "round"
 	ItemStarted  EntryKind = "item"
+	ItemChanged  EntryKind = "item-ended" // Verb is how, Text its title, and Detail its outcome
 	AgentChanged EntryKind = "agent"
 	Prompted     EntryKind = "prompt"
 	Decided      EntryKind = "approval" // the policy judged the request in Text; Detail is the decision and its rule

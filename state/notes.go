@@ -17,16 +17,21 @@ const summaryNotes Table[note] = "notes"
 
 // PutNote adds a step's text to the run's summary, in place of what an earlier attempt of it said.
 func PutNote(tx *Tx, step, text string) {
-	var key []string
-	for part := range strings.SplitSeq(step, ".") {
+	step = unmarked(step)
+	summaryNotes.Put(tx, step, note{summaryNotes.Next(tx), step, text})
+}
+
+// unmarked gives a path without the marks of later attempts.
+func unmarked(path string) string {
+	var parts []string
+	for part := range strings.SplitSeq(path, ".") {
 		name, rest, marked := strings.Cut(part, "~")
 		if _, index, indexed := strings.Cut(rest, "["); marked && indexed {
 			name += "[" + index
 		}
-		key = append(key, name)
+		parts = append(parts, name)
 	}
-	step = strings.Join(key, ".")
-	summaryNotes.Put(tx, step, note{summaryNotes.Next(tx), step, text})
+	return strings.Join(parts, ".")
 }
 
 // Notes lists the lines of the run's summary. Those from an item or a round start with its path.

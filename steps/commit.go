@@ -27,11 +27,17 @@ type commitOptions struct {
 	Rejected  string         `flow:"rejected,enum=fail|continue" doc:"What happens if a hook or that command rejects the work; default fail"`
 	Unchanged string         `flow:"unchanged,enum=fail|continue" doc:"What happens if there is nothing to commit; default fail"`
 	Footer    string         `flow:"footer" doc:"Lines to end the message with, unless message is given"`
+
+	TestTimeout time.Duration  `flow:"test_timeout" doc:"After this long, test counts as failed"`
+	Onto        string         `flow:"onto" doc:"A branch that is not checked out, to land the work on as one commit. Steps take turns with it. The work is first put on top of it, and tested; a conflict is a rejection"`
+	Setup       workflow.Shell `flow:"setup" doc:"With onto, a command to run before test once the work has taken in other commits"`
 }
 
 type commitResult struct {
 	Commit    string `json:"commit" doc:"The commit's short name; empty if it was rejected, or there was nothing to commit"`
 	Rejection string `json:"rejection" doc:"Why it was rejected, with an excerpt of what was printed"`
+	Base      string `json:"base,omitempty" doc:"With onto, the commit that the work is now on top of"`
+	Work      string `json:"work,omitempty" doc:"With onto, a checkpoint of the work on top of that, with any conflict markers"`
 }
 
 // maxTries bounds how often a commit is tried while hooks go on rewriting files, or HEAD goes on moving.
@@ -51,6 +57,8 @@ func (w *World) commit() engine.Step {
 				result, err = effect[commitResult](ctx, w, c, Request{Kind: "commit", Text: message}, nil)
 			} else if strings.TrimSpace(message) == "" {
 				err = errors.New("the commit's message is empty")
+			} else if o.Onto != "" {
+				result, err = committer{w, c, o, message}.land(ctx)
 			} else {
 				result, err = committer{w, c, o, message}.run(ctx)
 			}
@@ -110,7 +118,7 @@ func (c committer) run(ctx context.Context) (commitResult, error) {
 			c.message = workspace.Wrapped(c.message)
 		}
 		if last.Commit != "" || last.Next == "" && !last.Unsettled {
-			return commitResult{last.Commit, last.Rejection}, nil
+			return commitResult{Commit: last.Commit, Rejection: last.Rejection}, nil
 		}
 	}
 	return commitResult{Rejection: cmp.Or(last.Rejection, fmt.Sprintf("The commit was tried %d times, and each time git was killed or HEAD had moved.", maxTries))}, nil
@@ -141,21 +149,24 @@ func (c committer) plan(ctx context.Context, last commitTry) (workspace.Plan, er
 
 // test runs the step's test command, and says why the work is rejected if that fails.
 func (c committer) test(ctx context.Context) (rejection string, _ error) {
-	if c.Test.Script == "" {
-		return "", nil
-	}
-	span, err := c.beginSpan(ctx, c.call, workspace.Tests, atWork)
-	if err != nil {
-		return "", err
-	}
-	result, err := effect(ctx, c.World, c.call, Request{Kind: "run"}, func(ctx context.Context, at site) (runResult, error) {
-		command := detached{Script: c.Test.Script, Dir: c.call.Dir()}
-		return supervisedCommand{desk: at.desk, command: command, shown: c.Test.Display, stall: c.call.Stall()}.run(ctx)
-	})
-	if _, err = span.end(ctx, result.ended(), err); err == nil && result.ExitCode != 0 {
+	result, err := c.runTests(ctx)
+	if err == nil && result.ExitCode != 0 {
 		rejection = "The tests fail once git's hooks have rewritten the files, or with the commits that the branch has gained:\n\n" + printed(result)
 	}
 	return rejection, err
+}
+
+func (c committer) runTests(ctx context.Context) (runResult, error) {
+	if c.Test.Script == "" {
+		return runResult{}, nil
+	}
+	span, err := c.beginSpan(ctx, c.call, workspace.Tests, atWork)
+	if err != nil {
+		return runResult{}, err
+	}
+	result, err := c.timed(ctx, c.call, detached{Script: c.Test.Script, Dir: c.call.Dir()}, c.Test.Display, c.TestTimeout, c.Onto != "")
+	_, err = span.end(ctx, result.ended(), err)
+	return result, err
 }
 
 // commitTry is how one try at a commit came out.

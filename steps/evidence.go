@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -23,6 +24,8 @@ type evidenceOptions struct {
 	Test        workflow.Shell `flow:"test" doc:"The command that runs the tests; without one the change is only read"`
 	TestFiles   []string       `flow:"test_files" doc:"Patterns of the test files, as in .gitignore; by default the usual names"`
 	TestTimeout time.Duration  `flow:"test_timeout" doc:"After this long, a run of the tests counts as failed"`
+
+	onto string // the code for the new tests, if that is not Since
 }
 
 type evidenceResult struct {
@@ -133,7 +136,7 @@ func planEvidence(ctx context.Context, checkout *git.Checkout, dir string, o evi
 	if len(oldTests) > 0 && slices.ContainsFunc(paths, tests.IsTest) {
 		p.OldTests = mix(after, oldTests)
 	}
-	p.NewTests, p.Change = mix(before, newTests), mix(after, nil)
+	p.NewTests, p.Change = mix(cmp.Or(o.onto, before), newTests), mix(after, nil)
 	return p, err
 }
 

@@ -62,7 +62,8 @@ func All(w *World) []engine.Step {
 	return []engine.Step{
 		w.ask(), w.send(), w.await(), w.capture(), w.classify(), w.answer(), w.kill(), w.spawn(), w.compact(),
 		w.run(), w.checkpoint(), w.commit(), w.restore(), w.baseline(), w.evidence(), ledger(), w.progress(),
-		w.findings(), w.sarif(), w.human(), w.log(), w.notify(), w.sleep(), fail(),
+		w.findings(), w.sarif(), w.plan(), w.queue(), w.shelve(), w.crosstest(), w.pullRequest(), w.checks(),
+		w.human(), w.log(), w.notify(), w.sleep(), fail(),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow/engine"
 )
 
 // supervisedCommand is a command that is run once for its desk's address, and watched until
@@ -160,4 +161,23 @@ func (c supervisedCommand) stop(j job.Job, cause error) error {
 		return cause
 	}
 	return errors.Join(cause, c.command.stop(j), c.desk.Clear())
+}
+
+// timed runs a command on a step's behalf. One that outlasts a timeout which is not 0 counts as failed.
+func (w *World) timed(ctx context.Context, c *engine.Call, command detached, shown string, timeout time.Duration, repeatable bool) (runResult, error) {
+	return effect(ctx, w, c, Request{Kind: "run"}, func(outer context.Context, at site) (runResult, error) {
+		ctx, stall := outer, c.Stall()
+		if timeout > 0 {
+			var stop func()
+			ctx, stop = context.WithTimeoutCause(outer, at.left(timeout), engine.ErrTimeout)
+			defer stop()
+			stall = max(stall, 2*timeout)
+		}
+		result, err := supervisedCommand{desk: at.desk, command: command, shown: shown, repeatable: repeatable, stall: stall}.run(ctx)
+		if errors.Is(err, engine.ErrTimeout) && outer.Err() == nil {
+			return runResult{ExitCode: 124, Output: fmt.Sprintf("They did not end within %s.", timeout), OutputFile: result.OutputFile}, nil
+		}
+		result.Stdout = ""
+		return result, err
+	})
 }

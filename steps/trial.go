@@ -2,8 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -61,19 +59,5 @@ func (t trial) copy(ctx context.Context, commit string) (tree git.Worktree, err 
 }
 
 func (t trial) command(ctx context.Context, command detached, shown string) (runResult, error) {
-	return effect(ctx, t.World, t.call, Request{}, func(outer context.Context, at site) (runResult, error) {
-		ctx, stall := outer, t.call.Stall()
-		if t.TestTimeout > 0 {
-			var stop func()
-			ctx, stop = context.WithTimeoutCause(outer, at.left(t.TestTimeout), engine.ErrTimeout)
-			defer stop()
-			stall = max(stall, 2*t.TestTimeout)
-		}
-		result, err := supervisedCommand{desk: at.desk, command: command, shown: shown, repeatable: true, stall: stall}.run(ctx)
-		if errors.Is(err, engine.ErrTimeout) && outer.Err() == nil {
-			return runResult{ExitCode: 124, Output: fmt.Sprintf("They did not end within %s.", t.TestTimeout), OutputFile: result.OutputFile}, nil
-		}
-		result.Stdout = ""
-		return result, err
-	})
+	return t.timed(ctx, t.call, command, shown, t.TestTimeout, true)
 }

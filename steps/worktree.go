@@ -27,6 +27,7 @@ type Worktree struct {
 	git.Worktree
 	Registered bool `json:"registered,omitempty"` // it has its branch and its folder
 	Made       bool `json:"made"`                 // and its files
+	Temporary  bool `json:"temporary,omitempty"`  // its branch goes with it, if another has its commits
 }
 
 // Worktrees is keyed by the path of the call. It lists those that are still there.
@@ -134,6 +135,10 @@ func (h host) registerWorktree(ctx context.Context, tree Worktree, req engine.Wo
 	if tree.Root == "" {
 		name := strings.Join(strings.FieldsFunc(req.Path, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
 		root := run.Home.Path("worktrees", fmt.Sprintf("%s-%.40s-%.3x", run.ID, name, sha256.Sum256([]byte(req.Path))))
+		if slug := workspace.Slug(req.Words); slug != "" {
+			req.Name = "rkflow/" + run.ID + "-" + slug
+		}
+		tree.Temporary = req.Temporary
 		tree.Worktree, err = git.Plan(ctx, req.Dir, root, cmp.Or(req.Branch, req.Name, "rkflow/"+run.ID+"/"+name), cmp.Or(req.Base, "HEAD"), req.Branch != "")
 		if err == nil {
 			err = Worktrees.Write(run.File, req.Path, tree)
@@ -210,7 +215,10 @@ func removeWorktree(ctx context.Context, set *workspace.Set, path string, tree W
 		err = tree.Delete(ctx)
 		gone = err == nil
 	}
-	if gone {
+	if gone && tree.Temporary {
+		err = tree.DropBranch(ctx)
+	}
+	if gone && err == nil {
 		err = Worktrees.Remove(set.Run.File, path)
 	}
 	return gone, err

@@ -157,7 +157,11 @@ func (c *checker) readEach(s *Step, sec section, at *place, inner place) {
 			body.names.add(name, t.element())
 		}
 	})
+	if n := sec.nodes["needs"]; n != nil {
+		e.Needs = c.value(n, body)
+	}
 	s.Steps = c.readSteps(sec.nodes["steps"], "steps", body)
+	e.Title, e.Outcome = c.key(sec, "title", body).value, c.key(sec, "outcome", body).value
 	s.result.add("results", listOf(&valueType{kind: objectKind, noun: "step", names: own.names, fields: own.fields}))
 }
 
@@ -191,6 +195,7 @@ func (c *checker) readCall(s *Step, sec section, at *place) {
 	case n.Kind == yaml.MappingNode:
 		tree := c.section(n, "worktree", worktreeFields())
 		s.Call.Worktree = &Worktree{Branch: c.key(tree, "branch", at).value, Base: c.key(tree, "base", at).value, Setup: c.key(tree, "setup", at).command}
+		s.Call.Worktree.Name, s.Call.Worktree.Temporary = c.key(tree, "name", at).value, c.key(tree, "temporary", at).value
 	default:
 		s.Call.Worktree = &Worktree{Enabled: c.option(field{key: "worktree", shape: boolShape}, n, at).value}
 	}

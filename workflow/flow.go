@@ -81,11 +81,12 @@ type Loop struct {
 
 // Each holds the options of an each.
 type Each struct {
-	Items       *Value
-	As          string
-	Concurrency *Value
-	KeepGoing   *Value // nil: false
-	Serial      bool   // its body has a set or a break, so its items never overlap
+	Items                 *Value
+	As                    string
+	Concurrency           *Value
+	KeepGoing             *Value // nil: false
+	Needs, Title, Outcome *Value // nil: none
+	Serial                bool   // its body has a set or a break, so its items never overlap
 }
 
 // Call holds the options of a call.
@@ -98,9 +99,10 @@ type Call struct {
 
 // Worktree holds the options of a call's worktree.
 type Worktree struct {
-	Enabled      *Value // nil: true
-	Branch, Base *Value
-	Setup        *Command
+	Enabled         *Value // nil: true
+	Branch, Base    *Value
+	Name, Temporary *Value
+	Setup           *Command
 }
 
 func walk(steps []*Step, yield func(*Step) bool) bool {

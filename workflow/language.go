@@ -61,6 +61,8 @@ func elseFields() []field {
 func worktreeFields() []field {
 	return []field{
 		{key: "branch", doc: "the new branch's name; by default one is made up"},
+		{key: "name", doc: "without branch, words to make its name of; it gets a number if it is taken"},
+		{key: "temporary", shape: boolShape, doc: "delete the branch with the worktree, if another branch has all its commits"},
 		{key: "base", doc: "where the branch starts; default HEAD"},
 		{key: "setup", shape: shellShape, doc: "a command to run there first"},
 	}
@@ -82,7 +84,8 @@ func controlSpecs() []*stepSpec {
 		By     string `json:"by" doc:"their user name"`
 	}
 	type eachResult struct {
-		Results []any `json:"results" doc:"each item's steps, in item order"`
+		Results []any    `json:"results" doc:"each item's steps, in item order"`
+		States  []string `json:"states" doc:"for each item: done, failed, skipped for want of one that it needs, stopped, or waiting if it has not started"`
 	}
 	type callResult struct {
 		Outputs map[string]any `json:"outputs" doc:"the called flow's outputs"`
@@ -103,7 +106,7 @@ func controlSpecs() []*stepSpec {
 			{key: "loop", shape: stepsShape, doc: "the steps of a round"},
 			{key: "max", shape: intShape, required: true, positive: true, doc: "the most rounds it may take"},
 			{key: "until", shape: conditionShape, doc: "ends the loop; tested after each round that reaches its end"},
-			{key: "exhausted", enum: []string{"ask", "fail", "continue"}, doc: "what happens when a loop with an until or a break uses up max; default ask"},
+			{key: "exhausted", enum: []string{"ask", "fail", "defer", "continue"}, doc: "what happens when a loop with an until or a break uses up max; default ask. defer fails, and gives a resume as many rounds again"},
 			{key: "stuck", doc: "worked out after each round; any text is a reason to treat the loop as exhausted now"},
 			{key: "offer", shape: mapShape, doc: "further answers that end an exhausted loop well, each with what it does; one with no text is not offered"},
 		}},
@@ -122,7 +125,10 @@ func controlSpecs() []*stepSpec {
 			{key: "steps", shape: stepsShape, required: true, doc: "the steps for an item; they see item, and index from 0"},
 			{key: "as", doc: "another name for item"},
 			{key: "concurrency", shape: intShape, positive: true, doc: "how many items work at once; default 1"},
-			{key: "keep_going", shape: boolShape, doc: "start further items after one has failed, and fail at the end; a resume carries on only those that failed"},
+			{key: "keep_going", shape: boolShape, doc: "a failed item stops neither the others nor the steps after the each; the failure comes after those. A resume carries on the failed items, and runs those steps again"},
+			{key: "needs", shape: anyShape, doc: "a list, worked out for each item, of the items that must have succeeded before it starts: their indexes, or their titles"},
+			{key: "title", doc: "worked out for each item; with it, status, top and the report show a row for each"},
+			{key: "outcome", doc: "worked out when an item has succeeded, for its row"},
 		}},
 		{verb: "call", doc: "Runs another flow.", result: callResult{}, fields: []field{
 			{key: "call", doc: "a flow's name, or a path relative to this file"},

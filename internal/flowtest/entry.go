@@ -85,6 +85,10 @@ func usual(s *workflow.Step) map[string]any {
 		return map[string]any{"commit": "checkpoint", "files": []any{"file"}, "summary": " file | 1 +"}
 	case s.Verb == "commit":
 		return map[string]any{"commit": "1234567"}
+	case s.Verb == "queue":
+		return map[string]any{"branch": "rkflow/test", "commit": "1234567", "base": "main"}
+	case s.Verb == "pull_request":
+		return map[string]any{"number": 1, "url": "https://example.com/pull/1", "commit": "1234567"}
 	case s.Verb == "await" || s.Words("report") == nil:
 		return map[string]any{}
 	case written["keys"] != "" || written["choose"] != "":

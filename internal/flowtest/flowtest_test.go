@@ -28,7 +28,7 @@ func builtIns(t *testing.T) (names []string) {
 	t.Helper()
 	files, _ := fs.Glob(flows.Files, "*.yaml")
 	for _, file := range files {
-		if name := strings.TrimSuffix(file, ".yaml"); !strings.HasSuffix(name, ".test") {
+		if name := strings.TrimSuffix(file, ".yaml"); !strings.Contains(name, ".") {
 			names = append(names, name)
 		}
 	}

@@ -69,6 +69,11 @@ func note(tx *state.Tx, e engine.Event) {
 		entry.Kind = state.RoundStarted
 	case engine.ItemStarted:
 		entry.Kind = state.ItemStarted
+	case engine.ItemChanged:
+		state.PutTask(tx, state.Task{Path: e.Path, Title: e.Title, State: e.State, Outcome: e.Outcome})
+		if entry.Kind, entry.Verb, entry.Detail = state.ItemChanged, e.State, e.Outcome; e.State == "waiting" || e.State == "running" {
+			return
+		}
 	default:
 		return
 	}

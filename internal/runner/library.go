@@ -52,6 +52,9 @@ func List() []Listed {
 				continue
 			}
 			l := Listed{Name: strings.TrimSuffix(entry.Name(), ending), Source: source, Path: prefix + entry.Name()}
+			if source == BuiltIn && strings.Contains(l.Name, ".") { // a part of another
+				continue
+			}
 			if i := slices.IndexFunc(list, func(first Listed) bool { return first.Name == l.Name }); i >= 0 {
 				l.HiddenBy, list[i].Hides = list[i].Path, append(list[i].Hides, l.Path)
 			}

@@ -144,7 +144,7 @@ func CheckAgent(run *state.Run, name string) error {
 	}
 	flow, err := p.Sources.Flow()
 	standings, _ := agent.Standings(run)
-	if err != nil || slices.ContainsFunc(standings, func(s agent.Standing) bool { return s.Name == name }) {
+	if err != nil || slices.ContainsFunc(standings, func(s agent.Standing) bool { return s.Name == name || strings.HasPrefix(s.Name, name+".") }) {
 		return err
 	}
 	return Plan{Agents: map[string]Override{name: {}}}.CheckOverrides(flow)

@@ -44,6 +44,7 @@ type Status struct {
 	Work      []state.Work     `json:"work,omitempty"`   // what it has left unfinished
 	Notes     []string         `json:"notes,omitempty"`  // what its flow has put in the summary
 	Usage     usage.Usage      `json:"usage"`
+	Tasks     []state.Task     `json:"tasks,omitempty"`
 	Incidents []Incident       `json:"incidents,omitempty"` // what it has got past by itself
 
 	Usages map[string]usage.Usage `json:"-"` // by agent
@@ -79,7 +80,7 @@ func look(run *state.Run) (s Status, err error) {
 	var summary state.Summary
 	err = run.View(func(tx *state.Tx) error {
 		summary, s.Active = state.SummaryIn(tx), state.Activities.All(tx, "")
-		s.Branch, s.Work, s.Notes = branchIn(tx), summary.Work, state.Notes(tx)
+		s.Branch, s.Work, s.Notes = cmp.Or(steps.QueueIn(tx).Branch, branchIn(tx)), summary.Work, state.Notes(tx)
 		for _, q := range state.Pending(tx) {
 			command := "rkflow answer " + run.ID + " " + q.HowToAnswer()
 			s.Pending = append(s.Pending, Pending{q.ID, q.Kind, q.Text, append([]string{}, q.Choices...), q.Step, q.Agent, q.Asked, command, q.Free, q.Until})
@@ -113,7 +114,7 @@ func StatusOf(run *state.Run) (Status, error) {
 		return s, err
 	}
 	err = run.View(func(tx *state.Tx) error {
-		s.Usages = agent.Usages(tx)
+		s.Usages, s.Tasks = agent.Usages(tx), state.Tasks(tx)
 		for _, e := range state.Incidents(tx) {
 			if e.Incident == state.Restarted {
 				e.Text = "its runner was stopped or killed, and the run was resumed"
@@ -140,6 +141,7 @@ func StatusOf(run *state.Run) (Status, error) {
 	}
 	err = cmp.Or(err, unreadable)
 	s.explain()
+	s.explainTasks()
 	return s, err
 }
 
@@ -165,8 +167,29 @@ func (s *Status) explain() {
 	case state.Paused:
 		s.Why = "paused: no new step starts; carry on with " + resume
 	case state.Failed:
-		s.Why = "try the step again with " + resume + ", or end the run with `rkflow cancel " + s.Run + "`"
+		what := "try the step again"
+		if slices.ContainsFunc(s.Tasks, func(t state.Task) bool { return t.State == "failed" }) {
+			what = "carry on the tasks that have failed"
+		}
+		s.Why = what + " with " + resume + ", or end the run with `rkflow cancel " + s.Run + "`"
 	default:
+	}
+}
+
+// explainTasks says of each task that is under way what it is doing.
+func (s *Status) explainTasks() {
+	for i, task := range s.Tasks {
+		if task.State != "running" {
+			continue
+		}
+		for _, a := range s.Active { // an inner step comes after the one round it
+			if rest, inside := strings.CutPrefix(a.Step, task.Path+"."); inside {
+				s.Tasks[i].Outcome = cmp.Or(a.Why, rest+": "+a.Title)
+			}
+		}
+		if at := slices.IndexFunc(s.Pending, func(q Pending) bool { return strings.HasPrefix(q.Step, task.Path+".") }); at >= 0 {
+			s.Tasks[i].Outcome = "needs you: " + text.Line(s.Pending[at].Question, 200)
+		}
 	}
 }
 
@@ -229,4 +252,14 @@ func Interrupted(home state.Home) (runs []*state.Run, err error) {
 		}
 	}
 	return runs, err
+}
+
+// UsageOf sums what a task's agents have used.
+func (s Status) UsageOf(task state.Task) (sum usage.Usage) {
+	for name, u := range s.Usages {
+		if strings.HasPrefix(name, task.Path+".") {
+			sum = sum.Plus(u)
+		}
+	}
+	return sum
 }

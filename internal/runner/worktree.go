@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/workspace"
@@ -38,22 +33,12 @@ func (w *Worktree) settle(dir, id string, flow *workflow.Flow, inputs workflow.I
 
 // branchName makes a name of the flow's first required text, which is its task as a rule, or else takes the run's id.
 func branchName(id string, flow *workflow.Flow, inputs workflow.Inputs) string {
-	const longest = 40
 	var name string
 	for _, in := range flow.Inputs {
-		task, isText := inputs[in.Name].(string)
-		if !in.Required || !isText {
-			continue
+		if task, isText := inputs[in.Name].(string); in.Required && isText {
+			name = workspace.Slug(task)
+			break
 		}
-		subject, _, _ := strings.Cut(workspace.Message(task, nil), "\n")
-		subject = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(norm.NFC.String(subject)))
-		for word := range strings.FieldsFuncSeq(subject, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }) {
-			if name != "" && len([]rune(name+word)) >= longest {
-				break
-			}
-			name = strings.TrimPrefix(fmt.Sprintf("%s-%.*s", name, longest, word), "-")
-		}
-		break
 	}
 	if name == "" || name == id { // the branches of the run's calls are in the folder rkflow/ID
 		return id + "-work"
@@ -135,7 +120,13 @@ func (r *Runner) leaveWork(set *workspace.Set, status state.Status) (left remain
 		}
 	}
 	left.Work, left.Commits = append(left.Work, unfinished...), Commits(summary, summary.Branch)
-	return left, nil
+	err = r.Run.View(func(tx *state.Tx) error {
+		if queue := steps.QueueIn(tx); queue.Branch != "" {
+			left.Commits = git.Since(summary.Dir, "refs/heads/"+queue.Branch, queue.Commit)
+		}
+		return nil
+	})
+	return left, err
 }
 
 // shelve notes the branch of the run's own worktree. Before that is removed, it also puts the work on the

@@ -2,10 +2,13 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxSubject is the most characters in a subject that rkflow makes.
@@ -115,4 +118,18 @@ func Wrapped(message string) string {
 		wrapped = append(wrapped, line)
 	}
 	return strings.Join(wrapped, "\n")
+}
+
+// Slug makes a part of a branch's name of a task's subject. It may be empty.
+func Slug(task string) (name string) {
+	const longest = 40
+	subject, _, _ := strings.Cut(Message(task, nil), "\n")
+	subject = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(norm.NFC.String(subject)))
+	for word := range strings.FieldsFuncSeq(subject, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }) {
+		if name != "" && len([]rune(name+word)) >= longest {
+			break
+		}
+		name = strings.TrimPrefix(fmt.Sprintf("%s-%.*s", name, longest, word), "-")
+	}
+	return name
 }

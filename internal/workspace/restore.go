@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/git"
@@ -60,7 +61,14 @@ func (v *view) withGained(ctx context.Context, checkpoint string) (string, error
 func (w *Workspace) Restore(ctx context.Context, r Restoration) error {
 	write := func(v *view) error {
 		edits, conflicts, err := v.carry(ctx, r.Before, r.To, v.Files.Tree)
-		if err == nil && conflicts != nil {
+		target, unreadable := v.byPath(ctx, r.Before, r.To)
+		conflicts = slices.DeleteFunc(conflicts, func(path git.Path) bool {
+			if v.Marks[path] == litter {
+				edits[path] = target[path].New
+			}
+			return v.Marks[path] == litter
+		})
+		if err = errors.Join(err, unreadable); err == nil && len(conflicts) > 0 {
 			err = errLosesEdits(conflicts)
 		}
 		if err != nil {

@@ -107,10 +107,15 @@ func (w *Workspace) Return(ctx context.Context, r Return, ref string) error {
 	if err := w.Keep(ctx, ref, r.Kept); err != nil {
 		return err
 	}
+	return w.Move(ctx, r)
+}
+
+// Move puts the files, HEAD and the work where a plan says. It can be called again after a kill.
+func (w *Workspace) Move(ctx context.Context, r Return) error {
 	if err := w.Restore(ctx, r.Restoration); err != nil {
 		return err
 	}
-	if err := w.MoveBack(ctx, r.From.Head, r.Moment.At.Head); err != nil || !r.Work {
+	if err := w.MoveHead(ctx, r.From.Head, r.Moment.At.Head); err != nil || !r.Work {
 		return err
 	}
 	w.lock.Lock()

@@ -22,7 +22,7 @@ import (
 type Tell struct {
 	ID      string   `json:"id"`
 	Text    string   `json:"text"`
-	Agent   string   `json:"agent,omitempty"`   // the name or the role of those that it is for; empty for all
+	Agent   string   `json:"agent,omitempty"`   // the name, the role or the item's path of those that it is for; empty for all
 	Working []string `json:"working,omitempty"` // the agents whose turns it is to join
 }
 
@@ -43,7 +43,7 @@ func (t Tell) key(agent string) string { return agent + "/" + t.ID }
 func (t Tell) words() string { return "The person in charge says: " + t.Text }
 
 func (t Tell) isFor(agent string) bool {
-	return t.Agent == "" || t.Agent == agent || strings.HasSuffix(agent, "."+t.Agent)
+	return t.Agent == "" || t.Agent == agent || strings.HasSuffix(agent, "."+t.Agent) || strings.HasPrefix(agent, t.Agent+".")
 }
 
 func (t Tell) deliver(tx *state.Tx, agent string) { told.Put(tx, t.key(agent), true) }

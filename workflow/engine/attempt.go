@@ -14,13 +14,14 @@ import (
 type attempt struct {
 	frame
 	settings
-	step   *workflow.Step
-	path   string
-	number int
-	key    string
-	record record         // as it was when the attempt was reached
-	result map[string]any // what expressions will see
-	closed bool           // it has ended its agents or its worktree, so a resume cannot carry on inside it
+	step       *workflow.Step
+	path       string
+	number     int
+	key        string
+	record     record         // as it was when the attempt was reached
+	result     map[string]any // what expressions will see
+	keepsGoing bool           // it is an each whose failure waits
+	closed     bool           // it has ended its agents or its worktree, so a resume cannot carry on inside it
 }
 
 // settings are the keys that any step takes.
@@ -76,6 +77,7 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 		}
 		a.caught = f.caught || !set.check || failures < set.retries
 		out, ended = w.attempt(ctx, a)
+		out.attempt, out.waits = a.key, a.keepsGoing && !out.stopped()
 		if out.failure == nil || out.stopped() {
 			return out
 		}
@@ -84,7 +86,7 @@ func (w *walk) step(ctx context.Context, f frame, s *workflow.Step) outcome {
 		}
 	}
 	if !set.check {
-		return outcome{found: out.found}
+		return outcome{found: out.found, attempt: out.attempt}
 	}
 	return out
 }

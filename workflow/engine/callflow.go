@@ -126,10 +126,12 @@ func (a *attempt) worktree() (request *WorktreeRequest, err error) {
 	if wanted, err := tree.Enabled.Bool(a.scope, "worktree", true); !wanted || err != nil {
 		return nil, err
 	}
-	var errs [3]error
+	var errs [5]error
 	request = &WorktreeRequest{Path: numbered(a.path, a.number), Dir: a.flow.dir}
 	request.Branch, errs[0] = tree.Branch.Text(a.scope)
 	request.Base, errs[1] = tree.Base.Text(a.scope)
 	request.Setup, errs[2] = tree.Setup.Fill(a.scope)
+	request.Words, errs[3] = tree.Name.Text(a.scope)
+	request.Temporary, errs[4] = tree.Temporary.Bool(a.scope, "temporary", false)
 	return request, cmp.Or(errs[:]...)
 }

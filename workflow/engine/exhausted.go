@@ -53,8 +53,16 @@ func (w *walk) exhausted(ctx context.Context, a *attempt, scope workflow.Scope, 
 		return ruling{}, outcome{}
 	case choice == "fail":
 		return ruling{}, outcome{failure: giveUp}
+	case choice == "defer":
+		return hostEffect(ctx, w, numbered(a.path, a.number), "after"+strconv.Itoa(len(found)), func(_ context.Context, address string) (ruling, error) {
+			if strings.HasSuffix(address, ".1") { // a later number follows a Reopen
+				giveUp.Message += summary(found[len(found)-1:], len(found))
+				return ruling{}, giveUp
+			}
+			return ruling{Answer{Choice: "more"}, most}, nil
+		})
 	case choice != "" && choice != "ask":
-		return ruling{}, failed(a.path, fmt.Errorf("exhausted must be ask, fail or continue, not %q", choice))
+		return ruling{}, failed(a.path, fmt.Errorf("exhausted must be ask, fail, defer or continue, not %q", choice))
 	}
 	offered, described, err := offers(loop.Offer, scope)
 	if err != nil {
@@ -62,7 +70,7 @@ func (w *walk) exhausted(ctx context.Context, a *attempt, scope workflow.Scope, 
 	}
 	question := Question{
 		Kind: "exhausted", Path: a.path, Choices: append([]string{"more", "stop"}, offered...),
-		Text: fmt.Sprintf("The %s. Answer \"more\" for another %s, \"more N\" for N, or \"stop\".%s%s", message, rounds(most), described, summary(found)),
+		Text: fmt.Sprintf("The %s. Answer \"more\" for another %s, \"more N\" for N, or \"stop\".%s%s", message, rounds(most), described, summary(found, 1)),
 		Hold: func() func() { return w.hold(ctx, a.frame, true) },
 	}
 	return hostEffect(ctx, w, numbered(a.path, a.number), "after"+strconv.Itoa(len(found)), func(ctx context.Context, address string) (ruling, error) {
@@ -143,12 +151,13 @@ func findingOf(s *workflow.Step, result map[string]any) finding {
 	return finding{text: text("reply")}
 }
 
-func summary(found []finding) string {
+// summary gives a line for each of the last rounds. first is the number of the first.
+func summary(found []finding, first int) string {
 	const shown = 20
 	var b strings.Builder
 	for i := max(0, len(found)-shown); i < len(found); i++ {
 		if found[i].text != "" {
-			fmt.Fprintf(&b, "\nround %d: %s", i+1, found[i].text)
+			fmt.Fprintf(&b, "\nround %d: %s", first+i, found[i].text)
 		}
 	}
 	return b.String()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -162,15 +163,24 @@ func (f frame) ended(out outcome) frame {
 	return f.with("run", run)
 }
 
-// list runs steps in order.
+// list runs steps in order. After a failure that waits, a resume has to run the later ones again, so they become its causes too.
 func (w *walk) list(ctx context.Context, f frame, steps []*workflow.Step) outcome {
-	var out outcome
+	var out, held outcome
 	for _, s := range steps {
 		found := out.found
 		out = w.step(ctx, f, s)
-		if out.found = found.then(out.found); out.failure != nil || out.jump != "" {
+		if out.found = found.then(out.found); held.failure != nil && out.attempt != "" {
+			held.causes = append(held.causes, againKey+out.attempt)
+		}
+		if out.waits && out.failure != nil {
+			held.failure, held.causes = cmp.Or(held.failure, out.failure), append(held.causes, out.causes...)
+			out.failure, out.causes = nil, nil
+		} else if out.failure != nil || out.jump != "" {
 			break
 		}
+	}
+	if out.attempt, out.waits = "", false; held.failure != nil {
+		out.failure, out.causes, out.jump = cmp.Or(out.failure, held.failure), held.causes, ""
 	}
 	return out
 }

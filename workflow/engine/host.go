@@ -44,13 +44,15 @@ type Answer struct {
 
 // WorktreeRequest describes the worktree of a call.
 type WorktreeRequest struct {
-	Path   string         // the call's path; the same when a failed setup is tried again under a new address
-	Dir    string         // the caller's directory
-	Branch string         // empty: choose one
-	Name   string         // the branch to choose, with a number after it if it is taken; empty: make one up
-	Base   string         // empty: HEAD
-	Setup  workflow.Shell // zero: none
-	Waiter Waiter         `json:"-"` // may be nil
+	Path      string         // the call's path; the same when a failed setup is tried again under a new address
+	Dir       string         // the caller's directory
+	Branch    string         // empty: choose one
+	Name      string         // the branch to choose, with a number after it if it is taken; empty: make one up
+	Words     string         // without Name, words to make that of
+	Temporary bool           // its branch goes with it, if another has its commits
+	Base      string         // empty: HEAD
+	Setup     workflow.Shell // zero: none
+	Waiter    Waiter         `json:"-"` // may be nil
 }
 
 // Waiter is told when a step waits for a person, as a [Call] is.

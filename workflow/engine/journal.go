@@ -37,6 +37,7 @@ const (
 	StepSkipped  EventKind = "step_skipped"
 	RoundStarted EventKind = "round_started"
 	ItemStarted  EventKind = "item_started"
+	ItemChanged  EventKind = "item_changed" // only in an each with a title; see Event.State
 	RunReopened  EventKind = "run_reopened"
 )
 
@@ -51,6 +52,10 @@ type Event struct {
 	Pos     workflow.Pos `json:"pos,omitzero"`
 	Site    string       `json:"site,omitempty"` // with Pos.File, names the workflow.Step
 	Attempt int          `json:"attempt,omitempty"`
+
+	// Of an ItemChanged: where the item stands, and its outcome or why it has none.
+	State   string `json:"state,omitempty"`
+	Outcome string `json:"outcome,omitempty"`
 
 	// The rest is set when a step ends.
 	OK      bool          `json:"ok,omitempty"`

@@ -78,7 +78,7 @@ func (a *author) step(at position) string {
 		}
 		at.beside = true
 		if a.pick("caught", "kept") == "kept" {
-			return "each: [1, 2, 3], concurrency: 2, keep_going: true, steps: " + a.steps(at)
+			return "each: [1, 2, 3], concurrency: 2, keep_going: true, needs: '${{ index == 0 ? [2] : [] }}', title: x, steps: " + a.steps(at)
 		}
 		return "each: [1, 2, 3], concurrency: 2, steps: [{check: false, do: " + a.steps(at) + "}]"
 	case "call":

@@ -20,6 +20,8 @@ const (
 	bodyKey   = "body "   // + a flow's prefix: its steps, without its finally
 	effectKey = "effect " // + address
 	agentKey  = "agent "  // + an instance's name
+	rowKey    = "row "    // + an item's path: what was last reported of it
+	againKey  = "again "  // + a step's key: as a cause, it says that the step is to run again, however it ended
 	textKey   = "text "   // + a hash; not a record, but a long string that records share
 )
 
@@ -36,7 +38,8 @@ type record struct {
 	Generation int               `json:"generation,omitempty"` // how often it was reopened
 	Slot       bool              `json:"slot,omitempty"`       // the item counts against the concurrency
 	Owner      string            `json:"owner,omitempty"`      // the attempt that is using the agent
-	Env        map[string][]byte `json:"env,omitempty"`        // nil for a variable that is not set
+	Row        string            `json:"row,omitempty"`
+	Env        map[string][]byte `json:"env,omitempty"` // nil for a variable that is not set
 }
 
 func (r record) exists() bool { return !r.Started.IsZero() }
@@ -54,7 +57,7 @@ type ending struct {
 	Whole bool `json:"whole,omitempty"`
 	Void  bool `json:"void,omitempty"`
 
-	Rewound bool `json:"rewound,omitempty"` // it is void, and what it did has been undone
+	Rewound bool `json:"rewound,omitempty"` // it is void, and the next attempt starts afresh
 }
 
 // failure is an error that survives the journal. It is also the cause of each
@@ -113,6 +116,8 @@ type outcome struct {
 	causes  []string
 	jump    string // break or continue, on its way to a loop or an each
 	found   finding
+	attempt string // the key of the step's last attempt, if it has had one
+	waits   bool   // the failure waits for the end of the step's list
 }
 
 func (o outcome) stopped() bool { return o.failure != nil && o.failure.Stopped }

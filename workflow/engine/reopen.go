@@ -1,5 +1,7 @@
 package engine
 
+import "strings"
+
 // Reopen voids a failed run's failure and the finally that followed it, so that
 // the next [Run] tries the failed steps again, each as a new attempt. On a run
 // that has not failed it does nothing.
@@ -19,9 +21,12 @@ func reopen(s *store) {
 	s.dry = true
 	defer func() { s.dry = dry }()
 	for keys := end.Causes; len(keys) > 0; keys = keys[1:] {
-		s.update(keys[0], func(r *record) {
+		key, again := strings.CutPrefix(keys[0], againKey)
+		s.update(key, func(r *record) {
 			switch {
 			case r.End == nil:
+			case again:
+				r.End.Whole, r.End.Void, r.End.Rewound = true, true, true
 			case r.End.Whole:
 				r.End.Void = true
 			default:

@@ -106,7 +106,7 @@ func (s *scheduler) finish(t *task) {
 		s.resume(t.parent)
 	}
 	if t.slot != nil {
-		s.free(t.slot, false)
+		s.leave(t.slot)
 	}
 	s.suspend(t)
 }

@@ -23,12 +23,15 @@ type slot struct {
 	index int
 	key   string // of the item's record
 	held  bool
+
+	needs      int     // how many items have yet to end before this one may queue
+	dependents []*wait // of the items that need this one
 }
 
 // seat gives the items of an each their slots: at once to those that the
 // journal says have one, and in order to those that have not started, for each
-// of which it returns a wait.
-func (s *scheduler) seat(ctx context.Context, p *pool, tasks []*task, keys []string) []*wait {
+// of which it returns a wait. That joins the queue once the items that it needs have ended.
+func (s *scheduler) seat(ctx context.Context, p *pool, tasks []*task, keys []string, needs [][]int) []*wait {
 	s.mu.Lock()
 	defer s.unlock()
 	waits := make([]*wait, len(tasks))
@@ -37,7 +40,18 @@ func (s *scheduler) seat(ctx context.Context, p *pool, tasks []*task, keys []str
 		if t.slot = (&slot{pool: p, index: i, key: keys[i], held: r.Slot}); r.Slot {
 			p.free--
 		} else if !r.exists() {
-			waits[i] = s.queueFor(ctx, t, t.slot)
+			waits[i] = s.enter(ctx, t)
+			waits[i].slot, t.slot.needs = t.slot, len(needs[i])
+		}
+	}
+	for i, w := range waits {
+		if w == nil {
+			continue
+		} else if len(needs[i]) == 0 {
+			w.enqueue()
+		}
+		for _, other := range needs[i] {
+			tasks[other].slot.dependents = append(tasks[other].slot.dependents, w)
 		}
 	}
 	s.grant(p)
@@ -45,10 +59,26 @@ func (s *scheduler) seat(ctx context.Context, p *pool, tasks []*task, keys []str
 }
 
 func (s *scheduler) queueFor(ctx context.Context, t *task, sl *slot) *wait {
-	w, p := s.enter(ctx, t), sl.pool
+	w := s.enter(ctx, t)
 	w.slot = sl
-	p.queue = slices.Insert(p.queue, sort.Search(len(p.queue), func(i int) bool { return p.queue[i].slot.index > sl.index }), w)
+	w.enqueue()
 	return w
+}
+
+func (w *wait) enqueue() {
+	p := w.slot.pool
+	p.queue = slices.Insert(p.queue, sort.Search(len(p.queue), func(i int) bool { return p.queue[i].slot.index > w.slot.index }), w)
+}
+
+// leave gives up the slot of an item that has ended, and lets the items that have waited for it queue.
+func (s *scheduler) leave(sl *slot) {
+	for _, w := range sl.dependents {
+		if w.slot.needs--; w.slot.needs == 0 && s.waits[w] {
+			w.enqueue()
+		}
+	}
+	s.free(sl, false)
+	s.grant(sl.pool)
 }
 
 func (s *scheduler) grant(p *pool) {

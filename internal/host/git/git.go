@@ -1,5 +1,5 @@
 // Package git is the only code that runs git for rkflow itself. Every call is
-// safe to repeat, and only a commit or a rewind moves HEAD or writes the user's index.
+// safe to repeat, and only a commit, a landing or a rewind moves HEAD or writes the user's index.
 package git
 
 import (

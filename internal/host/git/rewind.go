@@ -18,14 +18,14 @@ func (c *Checkout) Pushed(ctx context.Context, head, earlier string) (bool, erro
 	return local != all, err
 }
 
-// MoveBack moves HEAD and the index from one commit to an earlier one, unless they are there. It changes no file.
-func (c *Checkout) MoveBack(ctx context.Context, from, to string) error {
+// MoveHead moves HEAD and the index from one commit to another, unless they are there. It changes no file.
+func (c *Checkout) MoveHead(ctx context.Context, from, to string) error {
 	changes, err := c.Changes(ctx, from, to)
 	if from == to || err != nil {
 		return err
 	}
 	if Head(c.Top) != to {
-		if _, err := run(ctx, c.Top, "update-ref", "-m", "rkflow rewind", "HEAD", to, from); err != nil {
+		if _, err := run(ctx, c.Top, "update-ref", "-m", "rkflow", "HEAD", to, from); err != nil {
 			return err
 		}
 	}

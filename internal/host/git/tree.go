@@ -160,9 +160,23 @@ func (c *Checkout) Tree(ctx context.Context, commit string) (string, error) {
 // Merge makes a change to a file that differs from the one that the change was made to.
 // It reports false if both have changed the same lines, or are not text.
 func (c *Checkout) Merge(ctx context.Context, ours Entry, change Change) (merged Entry, clean bool, err error) {
-	if !ours.regular() || !change.Old.regular() || !change.New.regular() {
+	if !change.Old.regular() {
 		return ours, false, nil
 	}
+	return c.merge(ctx, ours, change, nil)
+}
+
+// MergeMarked is Merge that gives a file with conflict markers, which name the two sides, where it can.
+func (c *Checkout) MergeMarked(ctx context.Context, ours Entry, change Change, ourName, theirName string) (Entry, error) {
+	merged, _, err := c.merge(ctx, ours, change, []string{"-L", ourName, "-L", "before", "-L", theirName})
+	return merged, err
+}
+
+func (c *Checkout) merge(ctx context.Context, ours Entry, change Change, labels []string) (merged Entry, clean bool, err error) {
+	if !ours.regular() || !change.New.regular() {
+		return ours, false, nil
+	}
+	marked := false
 	merged = ours
 	if change.Old.Mode != change.New.Mode {
 		merged.Mode = change.New.Mode
@@ -171,15 +185,19 @@ func (c *Checkout) Merge(ctx context.Context, ours Entry, change Change) (merged
 		var files []string
 		for i, e := range []Entry{ours, change.Old, change.New} {
 			files = append(files, filepath.Join(folder, strconv.Itoa(i)))
-			content, err := c.request("cat-file", "blob", e.ID).run(ctx)
+			var content string
+			var err error
+			if e.regular() { // both sides may have added the file
+				content, err = c.request("cat-file", "blob", e.ID).run(ctx)
+			}
 			if err := errors.Join(err, os.WriteFile(files[i], []byte(content), 0o600)); err != nil {
 				return err
 			}
 		}
-		content, err := c.request(append([]string{"merge-file", "-p", "-q"}, files...)...).run(ctx)
-		if clean = err == nil; Refused(err) {
+		content, err := c.request(slices.Concat([]string{"merge-file", "-p", "-q"}, labels, files)...).run(ctx)
+		if clean, marked = err == nil, labels != nil && content != ""; Refused(err) && !marked {
 			return nil
-		} else if err != nil {
+		} else if err != nil && !Refused(err) {
 			return err
 		}
 		r := c.request("hash-object", "-w", "--no-filters", "--stdin")
@@ -188,7 +206,7 @@ func (c *Checkout) Merge(ctx context.Context, ours Entry, change Change) (merged
 		merged.ID = strings.TrimSpace(id)
 		return err
 	})
-	if !clean {
+	if !clean && !marked {
 		merged = ours
 	}
 	return merged, clean, err

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -40,3 +41,6 @@ func Readable(files ...*os.File) []bool { return make([]bool, len(files)) }
 
 // ByLines knows no terminal here.
 func ByLines(string) bool { return false }
+
+// Inheritable is not supported here.
+func Inheritable(context.Context, string) (*os.File, error) { return nil, errors.ErrUnsupported }

@@ -3,10 +3,12 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -82,4 +84,19 @@ func Readable(files ...*os.File) []bool {
 		ready[i] = poll.Revents != 0
 	}
 	return ready
+}
+
+// Inheritable locks a file. A child that inherits it holds the lock until it ends, even if this process dies first.
+func Inheritable(ctx context.Context, path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	for err == nil {
+		if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			return file, nil
+		} else if errors.Is(err, unix.EWOULDBLOCK) {
+			time.Sleep(20 * time.Millisecond)
+			err = context.Cause(ctx)
+		}
+	}
+	_ = file.Close()
+	return nil, err
 }

@@ -14,6 +14,10 @@ import (
 // Markdown writes the report's short form, for a pull request. Every text that
 // is not rkflow's own stands in a code span or block.
 func (r *Report) Markdown(w io.Writer) error {
+	if r.queue.Branch != "" {
+		_, err := io.WriteString(w, r.pullRequest())
+		return err
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "## %s: %s\n\nRun %s, %s, %s", code(r.Flow), r.Headline(), code(r.Run), view.Duration(r.Took()), plural(r.Turns(), "turn"))
 	if spent := view.Spent(r.Status); spent != "" {
@@ -58,6 +62,7 @@ func (r *Report) Markdown(w io.Writer) error {
 		}
 	}
 	list(&b, "Commits", commits)
+	r.tasks(&b, "Tasks", r.Tasks)
 	if lines := r.Summary(); len(lines) > 0 {
 		b.WriteString("\n### Summary\n\n" + fenced(strings.Join(lines, "\n")))
 	}
@@ -125,8 +130,9 @@ func fence(s string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-func code(s string) string {
-	s = text.Line(s, 120)
+func code(s string) string { return codeOf(text.Line(s, 120)) }
+
+func codeOf(s string) string {
 	if s == "" || strings.Contains(s, "`") {
 		s = " " + s + " "
 	}

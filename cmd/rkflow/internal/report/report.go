@@ -13,6 +13,7 @@ import (
 	"github.com/rkflow/rkflow/internal/review"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 )
 
 // outputBudget is how much of its commands' output a report holds. Beyond it, earlier ones keep only outputTail.
@@ -30,6 +31,7 @@ type Report struct {
 	Approvals []approval
 	Events    []event // waits, answers and resumes
 	waits     []*wait
+	queue     steps.Queue
 }
 
 // Read makes a run's report.
@@ -47,6 +49,9 @@ func Read(run *state.Run) (*Report, error) {
 	}
 	r := build(status, log, time.Now())
 	r.Task, r.Changes = readTask(run), readChanges(run)
+	if err := run.View(func(tx *state.Tx) error { r.queue = steps.QueueIn(tx); return nil }); err != nil {
+		return nil, err
+	}
 	left := outputBudget
 	for _, s := range slices.Backward(r.Steps) {
 		whole := runner.Whole(run, s.ended)

@@ -32,13 +32,14 @@ type top struct {
 	said       string
 }
 
-// place is a row: a run, or one of its agents.
-type place struct{ run, agent string }
+// place is a row: a run, or one of its tasks or agents.
+type place struct{ run, task, agent string }
 
 type row struct {
 	place
 	status runner.Status
-	agent  agent.Standing // of a run's own row, the one that most needs looking at
+	agent  agent.Standing // of a run's or a task's row, the one that most needs looking at
+	task   state.Task
 }
 
 // survey is one look at everything.
@@ -65,8 +66,16 @@ func (m *top) look(timed bool) tea.Cmd {
 			if len(agents) > 0 {
 				s.rows[len(s.rows)-1].agent = agents[0]
 			}
+			for _, task := range status.Tasks {
+				r := row{place: place{run: status.Run, task: task.Path}, status: status, task: task}
+				own := func(a agent.Standing) bool { return strings.HasPrefix(a.Name, task.Path+".") }
+				if i := slices.IndexFunc(agents, own); i >= 0 {
+					r.agent = agents[i]
+				}
+				s.rows, agents = append(s.rows, r), slices.DeleteFunc(agents, own)
+			}
 			for _, a := range agents {
-				s.rows = append(s.rows, row{place{status.Run, a.Name}, status, a})
+				s.rows = append(s.rows, row{place: place{run: status.Run, agent: a.Name}, status: status, agent: a})
 			}
 		}
 		if r := s.row(chosen); r.agent.Socket != "" {
@@ -166,7 +175,9 @@ func (m *top) press(key string) tea.Cmd {
 	case "r":
 		return background(r.run, "resume", "--detach", "--", r.run)
 	case "t":
-		m.steering = &steering{command: "tell", place: r.place}
+		if m.steering = (&steering{command: "tell", place: r.place}); r.place.task != "" {
+			m.steering.agent = r.place.task
+		}
 	case "w":
 		m.steering = newRewind(r)
 	case "c":
@@ -177,7 +188,9 @@ func (m *top) press(key string) tea.Cmd {
 
 // pending gives the questions of a run, or of one of its agents.
 func (r row) pending() []runner.Pending {
-	return slices.DeleteFunc(slices.Clone(r.status.Pending), func(p runner.Pending) bool { return r.place.agent != "" && p.Agent != r.place.agent })
+	return slices.DeleteFunc(slices.Clone(r.status.Pending), func(p runner.Pending) bool {
+		return r.place.agent != "" && p.Agent != r.place.agent || r.place.task != "" && !strings.HasPrefix(p.Step, r.place.task+".")
+	})
 }
 
 // background runs a command of rkflow's, and shows its complaint if it has one.

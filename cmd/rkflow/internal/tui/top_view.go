@@ -46,7 +46,7 @@ func (m *top) list() []string {
 	}
 	width := 8
 	for _, r := range m.rows {
-		width = min(30, max(width, len(r.run), len(r.place.agent)+2))
+		width = min(30, max(width, len(r.run), len(r.place.agent)+2, len(r.task.Title)+2))
 	}
 	lines := []string{faint("  " + pad("RUN", width) + "  STATUS       AGE    COST    AT")}
 	at, most := m.index(m.chosen), max(3, m.size.height/3)
@@ -55,6 +55,8 @@ func (m *top) list() []string {
 		name, status, age, where := r.run, string(r.status.Status), ago(r.status.Created), cmp.Or(r.status.Step, r.status.Dir)
 		if r.place.agent != "" {
 			name, status, age, where = "  "+text.Line(r.agent.Name, width-2), r.agent.State, "", r.agent.Program+" "+r.agent.Host
+		} else if r.place.task != "" {
+			name, status, age, where = "  "+text.Line(r.task.Title, width-2), r.task.State, "", r.task.Outcome
 		}
 		if n := len(r.pending()); n > 0 {
 			where = paint(yellow, "needs you: ") + text.Line(r.pending()[0].Question, 200)
@@ -104,6 +106,8 @@ func ago(t time.Time) string {
 func (r row) usage() usage.Usage {
 	if r.place.agent != "" {
 		return r.status.Usages[r.agent.Name]
+	} else if r.place.task != "" {
+		return r.status.UsageOf(r.task)
 	}
 	return r.status.Usage
 }

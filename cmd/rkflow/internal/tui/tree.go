@@ -48,6 +48,13 @@ func (t *tree) add(e state.Entry) {
 			number := strings.Trim(e.Step[max(0, strings.LastIndexByte(e.Step, '[')):], "[]")
 			n.title, n.verb = string(e.Kind)+" "+number, ""
 		}
+	case state.ItemChanged:
+		if n == nil { // it is skipped
+			n = &node{}
+			parent := cmp.Or(t.nodes[e.Parent], &t.root)
+			t.nodes[e.Step], parent.children = n, append(parent.children, n)
+		}
+		*n = node{title: text.Line(e.Text, 200), verb: "task", ended: true, failed: e.Verb != "done", detail: text.Line(e.Detail, 200)}
 	case state.StepEnded:
 		if n == nil {
 			return

@@ -37,6 +37,8 @@ func describe(run string, e state.Entry, whole bool) (head, body string) {
 		return ended(e, whole)
 	case state.RoundStarted, state.ItemStarted:
 		return "── " + e.Step, ""
+	case state.ItemChanged:
+		return fmt.Sprintf("── %s %s: %s", e.Step, e.Verb, e.Text), text.Line(e.Detail, 200)
 	case state.AgentChanged:
 		return fmt.Sprintf("  %s (%s) %s in pane %s", e.Agent, e.Verb, e.Text, e.Detail), ""
 	case state.Decided:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -42,6 +43,10 @@ func Status(w io.Writer, s runner.Status) {
 			fmt.Fprintf(w, "%-8s%s\n", field[0]+":", text.Indent(text.Safe(field[1]), "        ")[8:])
 		}
 	}
+	if len(s.Tasks) > 0 {
+		fmt.Fprint(w, "\n", Tasks(s.Tasks))
+		s.Agents = slices.DeleteFunc(slices.Clone(s.Agents), func(a agent.Standing) bool { return a.State == "gone" })
+	}
 	if len(s.Agents) > 0 {
 		rows := [][]string{{"AGENT", "PROGRAM", "PANE", "PID", "STATE"}}
 		for _, a := range s.Agents {
@@ -56,6 +61,17 @@ func Status(w io.Writer, s runner.Status) {
 	if outputs := Outputs(s.Outputs); outputs != "" {
 		fmt.Fprint(w, "\n", outputs)
 	}
+}
+
+// Tasks gives a row for each task.
+func Tasks(tasks []state.Task) string {
+	rows := [][]string{{"TASK", "STATE", "TITLE", "OUTCOME"}}
+	for _, t := range tasks {
+		rows = append(rows, []string{t.Path, t.State, text.Line(t.Title, 50), text.Line(t.Outcome, 120)})
+	}
+	var b strings.Builder
+	Table(&b, rows)
+	return b.String()
 }
 
 // Question gives a pending question with its choices, and what to type.

@@ -58,6 +58,9 @@ func Summary(s runner.Status) string {
 	if s.Branch != "" {
 		lines = append(lines, "  on the branch "+text.Line(s.Branch, 200))
 	}
+	if len(s.Tasks) > 0 {
+		lines = append(lines, text.Indent(Tasks(s.Tasks), "  "))
+	}
 	for _, note := range slices.Concat(s.Notes, Incidents(s)) {
 		lines = append(lines, "  "+text.Line(note, 400))
 	}

@@ -1,0 +1,140 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rkflow/rkflow/internal/host/forge"
+	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/workflow/engine"
+)
+
+type checksOptions struct {
+	Number int           `flow:"checks,required" doc:"The pull request's number"`
+	Commit string        `flow:"of,required" doc:"The commit whose checks count"`
+	Appear time.Duration `flow:"appear" doc:"How long a first check may take to appear; default 1m"`
+	Wait   time.Duration `flow:"wait" doc:"How long the checks may take; default 1h"`
+}
+
+type checksResult struct {
+	Report   string   `json:"report" enum:"passed|failed|pending|none|closed" doc:"pending if they have not ended in time; none if none has appeared; closed if the pull request is"`
+	Names    []string `json:"names" doc:"Those of the checks that have failed, or are pending"`
+	Logs string `json:"logs" doc:"For an agent: excerpts of the logs of the failed checks, quoted"`
+	Comments string `json:"comments" doc:"For an agent: the comments of people with write access that no earlier checks step has given, quoted"`
+}
+
+// givenComments holds, by a comment's key, the address of the effect that has given it.
+const givenComments state.Table[string] = "comments"
+
+func (w *World) checks() engine.Step {
+	return engine.Define("checks", "Waits for the checks of a pull request, and reads its new comments.",
+		func(ctx context.Context, c *engine.Call, o checksOptions) (checksResult, error) {
+			return effect(ctx, w, c, Request{Kind: "checks", Text: o.Commit}, func(ctx context.Context, at site) (checksResult, error) {
+				gh := github(c, at)
+				result, failed, err := awaitChecks(ctx, gh, at, o)
+				if err != nil || result.Report == "closed" {
+					return result, errors.Join(err, at.desk.Clear())
+				}
+				var parts []string
+				for _, check := range failed[:min(len(failed), 4)] {
+					log, err := gh.Log(ctx, check)
+					if err != nil {
+						return result, err
+					}
+					parts = append(parts, quote(fmt.Sprintf("The check %q has failed", text.Line(check.Name, 100)), text.Excerpt(log, longExcerpt/2, "")))
+				}
+				comments, err := w.newComments(ctx, gh, at, o.Number)
+				result.Logs, result.Comments = strings.Join(parts, "\n\n"), strings.Join(comments, "\n\n")
+				return result, errors.Join(err, at.desk.Clear())
+			})
+		})
+}
+
+// quote sets somebody else's text off, so that nothing in it can pass for the end of it.
+func quote(title, said string) string {
+	return title + ":\n" + text.Indent(strings.TrimSpace(text.Safe(said)), "> ")
+}
+
+// awaitChecks polls until the checks have ended, and have stayed as they are for one more look: a service may report a little after another.
+func awaitChecks(ctx context.Context, gh forge.Client, at site, o checksOptions) (result checksResult, failed []forge.Check, _ error) {
+	for pause, settled := time.Second, -1; ; pause = min(pause*3/2, 30*time.Second) {
+		if pull, err := gh.Pull(ctx, o.Number); err != nil || pull.State == "closed" {
+			return checksResult{Report: "closed"}, nil, err
+		}
+		all, err := gh.Checks(ctx, o.Commit)
+		if err != nil {
+			return result, nil, err
+		}
+		pending := slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Pending })
+		failed = slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Failed })
+		over := at.left(cmp.Or(o.Wait, time.Hour)) <= 0
+		switch {
+		case len(all) == 0 && (over || at.left(cmp.Or(o.Appear, time.Minute)) <= 0):
+			return checksResult{Report: "none"}, nil, nil
+		case len(failed) > 0 && (over || len(pending) == 0):
+			return checksResult{Report: "failed", Names: namesOf(failed)}, failed, nil
+		case len(pending) > 0 && over:
+			return checksResult{Report: "pending", Names: namesOf(pending)}, nil, nil
+		case len(pending) > 0 || len(all) == 0:
+			settled = -1
+		case settled == len(all):
+			return checksResult{Report: "passed"}, nil, nil
+		default:
+			settled = len(all)
+		}
+		if err := at.desk.Explain(fmt.Sprintf("waiting for the checks of pull request %d", o.Number)); err != nil {
+			return result, nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return result, nil, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+func namesOf(checks []forge.Check) (names []string) {
+	for _, c := range checks {
+		names = append(names, text.Line(c.Name, 100))
+	}
+	return names
+}
+
+// newComments gives the comments that no other effect has, of people who could as well push to the repository.
+func (w *World) newComments(ctx context.Context, gh forge.Client, at site, number int) (quoted []string, _ error) {
+	comments, err := gh.Comments(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	writes := map[string]bool{}
+	for _, c := range comments {
+		if by, given, err := givenComments.Read(w.Crew.Run.File, c.Key); err != nil {
+			return nil, err
+		} else if given && by != at.Address || len(quoted) == 20 { // the rest come with the next look
+			continue
+		}
+		if _, known := writes[c.User.Login]; !known {
+			if writes[c.User.Login], err = gh.MayWrite(ctx, c.User.Login); err != nil {
+				return nil, err
+			}
+		}
+		if !writes[c.User.Login] {
+			continue
+		}
+		title := c.User.Login + " has commented"
+		if c.Path != "" {
+			title += fmt.Sprintf(" on %s:%d", text.Line(c.Path, 200), c.Line)
+		}
+		if err := givenComments.Write(w.Crew.Run.File, c.Key, at.Address); err != nil {
+			return nil, err
+		}
+		quoted = append(quoted, quote(title, text.Excerpt(c.Body, shortExcerpt, "")))
+	}
+	return quoted, nil
+}
