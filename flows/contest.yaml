@@ -39,7 +39,7 @@ steps:
     steps:
       - id: work
         call: review.yaml
-        agents: {builder: entrant}
+        agents: {builder: entrant, reviewer: entrant} # the reviewer takes no turn
         with: {<<: *tests, rounds: "${{ inputs.rounds }}", review: false, exhausted: defer}
         worktree: {name: "${{ inputs.task }}", base: "${{ steps.start.commit }}", setup: "eval ${{ inputs.setup }}"}
   - set:

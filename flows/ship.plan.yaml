@@ -6,7 +6,7 @@ inputs:
   test_timeout: {}
 
 agents:
-  commander: {use: claude, readonly: true}
+  commander: {use: '${{ "claude" }}', readonly: true} # not a plain name, which a run with no goal would need on its PATH too
 
 approve: {outward: ask, recoverable: allow, otherwise: allow, patience: 10m}
 

@@ -130,6 +130,9 @@ func inputs(c call, flow *workflow.Flow) (workflow.Inputs, error) {
 	for name, texts := range given {
 		if list, _ := bound[name].([]any); len(list) == 1 && list[0] == texts[0] && strings.Contains(strings.TrimSpace(texts[0]), "\n") {
 			note(`Note: all the lines of %s are one element. For several, give a JSON list such as ["a", "b"], or repeat the name.`, name)
+			if name == "tasks" && strings.Contains(texts[0], "[ ]") {
+				note("For a task to each checkbox, use `rkflow run ship --file plan=FILE`.")
+			}
 		}
 	}
 	return bound, err

@@ -18,7 +18,7 @@ import (
 	"github.com/rkflow/rkflow/workflow"
 )
 
-var update = flag.Bool("update", false, "rewrite the schema and the reference in docs/flows.md")
+var update = flag.Bool("update", false, "rewrite the schema and the reference in docs/reference.md")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -43,7 +43,7 @@ func TestSchemaIsCurrent(t *testing.T) {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	const path, mark = "../../docs/flows.md", "<!-- The rest is written by: go test ./internal/runner -update -->\n\n"
+	const path, mark = "../../docs/reference.md", "<!-- The rest is written by: go test ./internal/runner -update -->\n\n"
 	prose, _, _ := strings.Cut(string(must(os.ReadFile(path))), mark)
 	current(t, path, prose+mark+workflow.Reference(Specs()))
 }

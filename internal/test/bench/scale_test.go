@@ -92,3 +92,25 @@ func BenchmarkRuns(b *testing.B) {
 	got, baseline := both(b, 11, fill(1000), fill(100), "runs")
 	row(b, "runs, 1,000 against 100", got, baseline, "ms", 12)
 }
+
+// shipped times a ship of so many tasks, each of which adds a file.
+func shipped(b *testing.B, tasks int) float64 {
+	r := testrig.New(b)
+	r.Agent("a", scripted.Script{Report: scripted.Claude, Turns: []scripted.Turn{{When: "Review a change", Reply: "VERDICT: approve"}}}).Install("claude")
+	var plan strings.Builder
+	for i := range tasks {
+		fmt.Fprintf(&plan, "- [ ] Task %d\n", i)
+	}
+	// The scripted builder cannot name a file after its task, so its wrapper does.
+	r.Write(r.Tools+"/claude", strings.Replace(r.Read(r.Tools+"/claude"), "\n", "\ncase $RKFLOW_AGENT in *builder) echo work >\"$RKFLOW_AGENT\" ;; esac\n", 1))
+	took := timed(b, r.Rkflow("run", "ship", "plan="+plan.String(), "test=true", "branch=all", "--agent", "reviewer=claude", "--unattended"))
+	if got := r.Git("rev-list", "--count", "HEAD..all"); got != fmt.Sprint(tasks) {
+		b.Fatalf("%s of %d tasks have landed", got, tasks)
+	}
+	return took.Seconds()
+}
+
+func BenchmarkShip(b *testing.B) {
+	few := shipped(b, 20)
+	row(b, "ship, 200 tasks against 20", shipped(b, 200), few, "s", 12)
+}

@@ -27,6 +27,10 @@ var examples = map[string]example{
 		contains(w.t, result.Stdout, "commit: "+w.Git("rev-parse", "HEAD")[:7])
 		contains(w.t, w.Read(w.toolLog()), "go test ./...")
 	}},
+	`run ship --file plan=TODO.md test="go test ./..."`: {
+		before: func(w docsWorld) { w.Write("TODO.md", "- [ ] Make it\n") },
+		prints: `^branch: rkflow/ship-\w+$`, notes: `Make it +landed as`,
+	},
 	`top`:    {prints: `^review-\w+ +review +done `},
 	`status`: {prints: `^run: +\S+\nflow: +\w+\nstatus: done$`},
 	`diff`:   {prints: `^\+\+\+ b/made.txt$`},

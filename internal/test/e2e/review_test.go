@@ -14,7 +14,7 @@ import (
 func (r rig) reviewers(builder, reviewer []scripted.Turn) (b, v *testrig.Agent) {
 	b = r.Agent("builder", scripted.Script{Report: scripted.Claude, Turns: builder})
 	v = r.Agent("reviewer", scripted.Script{Report: scripted.Claude, Turns: reviewer})
-	r.Write(r.Tools+"/claude", "#!/bin/sh\nexec '"+b.Argv()[0]+"' scripted '"+filepath.Dir(b.Script)+"'/\"$RKFLOW_AGENT\""+filepath.Ext(b.Script)+" \"$@\"\n")
+	r.Write(r.Tools+"/claude", "#!/bin/sh\nexec '"+b.Argv()[0]+"' scripted '"+filepath.Dir(b.Script)+"'/\"${RKFLOW_AGENT##*.}\""+filepath.Ext(b.Script)+" \"$@\"\n")
 	return b, v
 }
 
