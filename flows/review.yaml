@@ -227,6 +227,7 @@ finally:
     log: |
       ${{ inputs.test == "" ? "No tests were run, as no test command was given." : "" }}
       ${{ steps.commit.ok and steps.commit.commit + steps.commit.rejection == "" ? "No change was needed." : "" }}
+      ${{ steps.shelved.commit == "" ? "" : "The unfinished work is on the branch " + steps.shelved.branch + "." }}
       ${{ steps.accepted_commit.ok ? "Accepted by " + steps.rounds.by + ", without the reviewer's approval." : "" }}
       ${{ (steps.back_to_best.ran ? vars.best.evidence : steps.test_evidence).summary }}
       ${{ steps.last_ledger.summary }}

@@ -28,11 +28,11 @@ cases:
       error: 2 of 3 tasks are not on rkflow/test
       outputs: {commits: [abc1234], failed: 2, url: "https://example.com/pull/1", checks: passed}
 
-  - name: nothing is proposed if nothing has landed
+  - name: an empty branch is neither proposed nor a success
     inputs: {tasks: [Parse dates], pr: true}
     script:
       work: {outputs: {commit: ""}}
-    expect: {never: [proposed], outputs: {commits: []}}
+    expect: {error: nothing on rkflow/test, never: [proposed], outputs: {commits: []}}
 
   - name: a commander plans a goal, and mends a cycle
     inputs: {goal: Export CSV}

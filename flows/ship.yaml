@@ -83,6 +83,8 @@ steps:
     worktree: {<<: *worktree, name: pull request}
   - if: any(steps.tasks.results, not .work.ok)
     fail: ${{ count(steps.tasks.results, not .work.ok) }} of ${{ len(steps.tasks.states) }} tasks are not on ${{ steps.queue.branch }}.
+  - if: all(steps.tasks.results, .work.ok and .work.outputs.commit == "")
+    fail: No task has changed anything, so there is nothing on ${{ steps.queue.branch }} to merge.
 
 outputs:
   branch: ${{ steps.queue.branch }}

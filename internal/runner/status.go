@@ -169,7 +169,7 @@ func (s *Status) explain() {
 	case state.Failed:
 		what := "try the step again"
 		if slices.ContainsFunc(s.Tasks, func(t state.Task) bool { return t.State == "failed" }) {
-			what = "carry on the tasks that have failed"
+			what = "carry on what has failed"
 		}
 		s.Why = what + " with " + resume + ", or end the run with `rkflow cancel " + s.Run + "`"
 	default:

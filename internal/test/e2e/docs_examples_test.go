@@ -28,7 +28,7 @@ var examples = map[string]example{
 		contains(w.t, w.Read(w.toolLog()), "go test ./...")
 	}},
 	`run ship --file plan=TODO.md test="go test ./..."`: {
-		before: func(w docsWorld) { w.Write("TODO.md", "- [ ] Make it\n") },
+		before: func(w docsWorld) { w.Write("TODO.md", "- [ ] Make it\n"); w.Write(".git/info/exclude", "TODO.md\n") },
 		prints: `^branch: rkflow/ship-\w+$`, notes: `Make it +landed as`,
 	},
 	`top`:    {prints: `^review-\w+ +review +done `},
@@ -59,7 +59,7 @@ var examples = map[string]example{
 	},
 	`rm my-run`:                 {prints: `^removed my-run$`, did: lists("my-run", false, "runs")},
 	`rm --older-than 30d`:       {prints: `\A\z`, notes: `^No run .* 30d ago`},
-	`rm --older-than 30d --yes`: {prints: `\A\z`, did: lists("review-", true, "runs")},
+	`rm --older-than 30d --yes`: {prints: `\A\z`, before: func(w docsWorld) { w.Run("run", w.flow("steps: [log: x]"), "--id", "young").Want(0) }, did: lists("young", true, "runs")},
 
 	// fleets.md
 	`compact %5 --prompt "Read NOTES.md, and go on." --wait`: {prints: ` compact +%5 +done +1000 `, did: prompted("Read NOTES.md, and go on.")},

@@ -101,12 +101,12 @@ func (r rig) furnish(commands string) *testrig.Agent {
 		r.Write(r.Tools+"/"+tool, fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>%s\n", tool, r.toolLog()))
 	}
 	r.Write(r.Tools+"/npm", "#!/bin/sh\necho Listening on 3000\n")
-	claude := r.Agent("claude", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Write: map[string]string{r.Path("made.txt"): "{{n}}"}, Tokens: 1000}})
+	claude := r.Agent("claude", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Write: map[string]string{"made.txt": "{{n}}"}, Tokens: 1000}})
 	claude.Install("claude")
 	codex := r.Agent("codex", scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Reply: "VERDICT: approve"}})
-	r.Write(r.Root+"/real/claude", fmt.Sprintf("#!/bin/sh\n[ \"$RKFLOW_AGENT\" = reviewer ] && exec rkflow scripted %s \"$@\"\nexec %s/claude \"$@\"\n", codex.Script, r.Tools))
+	r.Write(r.Root+"/real/claude", fmt.Sprintf("#!/bin/sh\n[ \"${RKFLOW_AGENT##*.}\" = reviewer ] && exec rkflow scripted %s \"$@\"\nexec %s/claude \"$@\"\n", codex.Script, r.Tools))
 	// The scripted agent can play only Claude Code, so the reviewer is one too.
-	r.Write(r.Root+"/real/rkflow", fmt.Sprintf("#!/bin/sh\n[ \"$1 $2\" = 'run review' ] && set -- \"$@\" --agent reviewer=claude\nexec %s/rkflow \"$@\"\n", r.Tools))
+	r.Write(r.Root+"/real/rkflow", fmt.Sprintf("#!/bin/sh\n[ \"$1 $2\" = 'run review' -o \"$1 $2\" = 'run ship' ] && set -- \"$@\" --agent reviewer=claude\nexec %s/rkflow \"$@\"\n", r.Tools))
 	r.Setenv("PATH", r.Root+"/real:"+r.Getenv("PATH"))
 	r.Write("prompt.md", "A prompt\n")
 	r.Git("add", "-A")
