@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/state"
+	"github.com/rkflow/rkflow/steps"
 	"github.com/rkflow/rkflow/workflow"
 )
 
@@ -29,7 +31,14 @@ type Change struct {
 // Diff gives a run's work so far, or with a round what the turns of each round of that number have changed.
 // With summary the text has a line for each file, and is no patch.
 func Diff(ctx context.Context, run *state.Run, round int, summary bool) (changes []Change, err error) {
-	if round == 0 {
+	var queue steps.Queue
+	var dir string
+	if err := run.View(func(tx *state.Tx) error { queue, dir = steps.QueueIn(tx), state.SummaryIn(tx).Dir; return nil }); err != nil {
+		return nil, err
+	}
+	if round == 0 && queue.Branch != "" {
+		return landed(ctx, dir, queue, summary)
+	} else if round == 0 {
 		tracked, err := workspace.Changes(ctx, run)
 		if err != nil {
 			return nil, err
@@ -54,6 +63,22 @@ func Diff(ctx context.Context, run *state.Run, round int, summary bool) (changes
 		}
 	}
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.Text == "" }), nil
+}
+
+// landed gives the change on a run's queue, which is all that its user is to merge.
+func landed(ctx context.Context, dir string, queue steps.Queue, summary bool) ([]Change, error) {
+	checkout, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	c := Change{Dir: checkout.Top, Branch: queue.Branch, From: queue.Commit}
+	if c.To, err = checkout.Tip(ctx, queue.Branch); err != nil || c.To == "" {
+		return nil, cmp.Or(err, fmt.Errorf("the branch %s is gone", queue.Branch))
+	}
+	if c.Text, err = (git.Diff{From: c.From, To: c.To, Summary: summary}).Text(ctx, c.Dir); c.Text == "" {
+		return nil, err
+	}
+	return []Change{c}, err
 }
 
 // turnChanges gives, for each checkout and each round that is asked for, the change from the start of its first turn to the end of its last.

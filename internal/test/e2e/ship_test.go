@@ -84,6 +84,7 @@ func TestShipLandsWhatItCanAndAResumeLandsTheRest(t *testing.T) {
 	equal(t, "the resolution", r.Git("show", "rkflow/r:shared.txt"), "left right")
 	equal(t, "reviews, with one of each repair", len(reviewer.Prompts()), 7)
 	contains(t, r.Git("log", "--format=%s", "HEAD.."+r.Git("rev-parse", "rkflow/r^{/Add five}")), "Say left")
+	equal(t, "the diff", strings.TrimSpace(r.Run("diff", "r").Stdout), r.Git("diff", "HEAD", "rkflow/r"))
 	contains(t, builder.Prompts()[0], "Keep it small.")
 	contains(t, r.Run("status", "r").Stdout, "Add seven", `it needs "Add six"`)
 
