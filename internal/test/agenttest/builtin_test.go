@@ -65,7 +65,8 @@ func TestBuiltInCommander(t *testing.T) {
 
 	runBuiltIn(r, 0, "commander", "goal=Add two files", `test=echo "ran in ${TMUX_PANE:+a pane}" >>`+r.Root+"/tests")
 	got := r.Git("log", "-2", "--format=%s", "--name-only") + "|" + r.Git("show", "HEAD:b.txt") + "|" + r.Read(r.Root+"/tests")
-	if want := "Add b\n\nb.txt\nAdd a\n\na.txt|b|" + strings.Repeat("ran in a pane\n", 3); got != want || len(r.Servers()) > 0 {
+	// The tests run before the plan, before each task and in each round.
+	if want := "Add b\n\nb.txt\nAdd a\n\na.txt|b|" + strings.Repeat("ran in a pane\n", 6); got != want || len(r.Servers()) > 0 {
 		t.Errorf("commits, file and tests: %q; servers: %q", got, r.Servers())
 	}
 }

@@ -55,7 +55,7 @@ func TestReview(t *testing.T) {
 				t.Errorf("the builder got %q\nthe reviewer got %q", built, judged)
 			}
 			got := r.Git("rev-list", "--count", branch) + " " + r.Git("show", "--format=%s", "--name-only", branch) + " " + r.Git("show", branch+":limit.txt") + " " + r.Read(r.Root+"/tests")
-			if got != "2 Limit each client\n\nlimit.txt two ran\nran\npost\n" || len(r.Servers()) > 0 {
+			if got != "2 Limit each client\n\nlimit.txt two ran\nran\nran\npost\n" || len(r.Servers()) > 0 {
 				t.Errorf("commits, file, tests and hook: %q; servers: %q", got, r.Servers())
 			}
 			if status := r.Git("status", "--short", "--branch"); kill && status != "## main\n?? mine.txt" {
