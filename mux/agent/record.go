@@ -103,6 +103,7 @@ type dialog struct {
 	Seen  time.Time `json:"seen,omitzero"`
 	Keys  []key     `json:"keys,omitempty"`
 	Look  string    `json:"look,omitempty"`
+	Heard uint64    `json:"heard,omitempty"`
 }
 
 type key struct {
@@ -111,7 +112,7 @@ type key struct {
 }
 
 func (d dialog) forMachine() turn.Dialog {
-	out := turn.Dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look}
+	out := turn.Dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look, Heard: d.Heard}
 	for _, k := range d.Keys {
 		out.Keys = append(out.Keys, turn.Key(k))
 	}
@@ -119,7 +120,7 @@ func (d dialog) forMachine() turn.Dialog {
 }
 
 func storedDialog(d turn.Dialog) dialog {
-	out := dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look}
+	out := dialog{Count: d.Count, Print: d.Print, Seq: d.Seq, Done: d.Done, Given: d.Given, Seen: d.Seen, Look: d.Look, Heard: d.Heard}
 	for _, k := range d.Keys {
 		out.Keys = append(out.Keys, key(k))
 	}

@@ -21,6 +21,7 @@ type Dialog struct {
 	Seen  time.Time
 	Keys  []Key  // its answer
 	Look  string // names what it shows, whatever told of it
+	Heard uint64 // the agent's last event when the keys were staged
 }
 
 // Key is a key in a tmux buffer, which pressing it removes. So no dialog is answered twice.
@@ -81,14 +82,15 @@ func (x *exchangeStep) handleDialog(r Response) bool {
 	asks := fingerprint(*shown, request, seq)
 	typing := next > 0 && shown.Kind == screen.Question // its own keys change what it shows
 	look := fingerprint(*shown, approve.Request{Command: shown.Detail}, 0)
-	lingers := answered && seq == 0 && (d.Look == look || d.Look == typedLook(*shown))
+	anew := answered && d.Heard > 0 && slices.ContainsFunc(x.Hooks, func(e Event) bool { return e.Kind == programs.Question && e.Seq > d.Heard })
+	lingers := answered && seq == 0 && !anew && (d.Look == look || d.Look == typedLook(*shown))
 	switch {
 	case x.lasted(answeredDialogTimer, lingers, x.Timings.DialogGone):
 		x.leaveToPerson(*shown)
 	case lingers:
 	case x.Pane.InputOff:
 		x.waitOrStall(x.Name+" shows a dialog, and its pane has input switched off", false)
-	case asks != d.Print && !typing:
+	case asks != d.Print && !typing, anew: // only its event tells a question from the same one before it
 		x.lookAgainIn(x.Timings.DialogSettle / 4)
 		x.replaceDialog(Dialog{Count: d.Count + 1, Print: asks, Look: look, Seq: seq, Seen: x.now})
 	case next >= 0:

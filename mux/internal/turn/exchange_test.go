@@ -285,6 +285,7 @@ func TestSaysWaiting(t *testing.T) {
 
 func TestAsking(t *testing.T) {
 	colour := screen.Dialog{Kind: screen.Question, Question: "Which colour?", Options: []string{"Red", "Type something."}, Input: screen.Digit}
+	announced := hookOnly(programs.Event{Kind: programs.Question})
 	play(t, map[string]script{
 		"the policy allows":      {work: after(request("ls")), trace: sent + "working asking Key1 working ended"},
 		"the same request twice": {work: after(request("ls"), request("ls")), trace: sent + "working asking Key1 asking Key1 working ended"},
@@ -299,6 +300,7 @@ func TestAsking(t *testing.T) {
 			w.after(5*time.Hour, func() { w.pick(0) })
 		}, trace: sent + "entered Space entered Enter working asking Ask asking working ended"},
 		"a question":         {work: after(showDialog(colour)), answer: []string{"Red"}, trace: sent + "working asking Ask asking Key1 working ended"},
+		"a question twice":   {work: after(announced, showDialog(colour), announced, showDialog(colour)), answer: []string{"Red", "Red"}, trace: sent + "working asking Ask asking Key1 asking Ask asking Key1 working ended"},
 		"an answer in words": {work: after(showDialog(colour)), answer: []string{"dark\ngreen"}, trace: sent + "working asking Ask asking Down asking Paste asking Enter working ended"},
 		"a dialog with no keys": {work: after(showDialog(screen.Dialog{Kind: screen.Wall, Question: "Log in", Input: screen.Blocked})), answer: []string{""},
 			set: func(w *world) { w.after(time.Minute, func() { w.pick(0) }) }, trace: sent + "working asking Ask asking working ended"},

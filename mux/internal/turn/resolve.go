@@ -131,7 +131,7 @@ func (x *exchangeStep) write(shown screen.Dialog, text string) {
 
 // stageKeys loads the keys into buffers and journals them. The one at the index text is pasted as text.
 func (x *exchangeStep) stageKeys(note NoteDialog, presses []string, text int) {
-	note.Dialog.Given, note.Dialog.Keys, note.Load = note.Dialog.Count, nil, presses
+	note.Dialog.Given, note.Dialog.Heard, note.Dialog.Keys, note.Load = note.Dialog.Count, x.seq(), nil, presses
 	for i, press := range presses {
 		k := Key{Buffer: fmt.Sprintf("rkflow-key-%s-%d", x.Nonce, i)}
 		if i != text {
