@@ -156,7 +156,10 @@ func (r *Runner) rewind(request state.Rewind, outcome engine.Outcome, j *journal
 		if err == nil {
 			err = space.Return(ctx, back, done.Ref+strings.Repeat("-outer", i))
 		}
-		if fault.Point("after a rewind's files"); err != nil {
+		if fault.Point("after a rewind's files"); err != nil && outcome.Status == engine.Cancelled {
+			done.Error = err.Error()
+			return r.Run.Update(func(tx *state.Tx) error { end(tx); return nil })
+		} else if err != nil {
 			return err
 		}
 	}

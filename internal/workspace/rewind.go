@@ -99,6 +99,9 @@ func (w *Workspace) checkReturn(ctx context.Context, r Return, now record, track
 	if pushed, err := w.Pushed(ctx, r.From.Head, then.Head); pushed || err != nil {
 		return cmp.Or(err, fmt.Errorf("a remote has commits that %s has gained since", cmp.Or(then.Branch, "HEAD")))
 	}
+	if !tracked {
+		return fmt.Errorf("%s has gained commits since, which may be yours; to go back, first run `git reset --soft %s`", w.Top, then.Head)
+	}
 	return nil
 }
 
@@ -112,10 +115,7 @@ func (w *Workspace) Return(ctx context.Context, r Return, ref string) error {
 
 // Move puts the files, HEAD and the work where a plan says. It can be called again after a kill.
 func (w *Workspace) Move(ctx context.Context, r Return) error {
-	if err := w.Restore(ctx, r.Restoration); err != nil {
-		return err
-	}
-	if err := w.MoveHead(ctx, r.From.Head, r.Moment.At.Head); err != nil || !r.Work {
+	if err := w.goBack(ctx, r); err != nil || !r.Work {
 		return err
 	}
 	w.lock.Lock()
@@ -134,4 +134,23 @@ func (w *Workspace) Move(ctx context.Context, r Return) error {
 		now.moment().put(tx, w.Top)
 		return nil
 	})
+}
+
+// goBack returns the files and the branch. After a kill, a person may have moved HEAD since the plan was made.
+func (w *Workspace) goBack(ctx context.Context, r Return) error {
+	files, err := w.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if at := files.Position; at.Branch != r.From.Branch || r.From != r.Moment.At && at != r.From && at != r.Moment.At {
+		unreturned, err := w.Follows(ctx, at.Head, r.From.Head)
+		if err == nil && (unreturned || at.Branch != r.From.Branch) {
+			err = fmt.Errorf("%s was on %s when its files began to be changed, and is now on %s; put that back and resume, or cancel the run", w.Top, r.From, at)
+		}
+		return err // with none, it had gone back, and has gained commits from there
+	}
+	if err := w.Restore(ctx, r.Restoration); err != nil {
+		return err
+	}
+	return w.MoveHead(ctx, r.From.Head, r.Moment.At.Head)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/scripted"
+	"github.com/rkflow/rkflow/state"
 )
 
 func (r rig) rewind(words ...string) (ref string) {
@@ -84,4 +85,26 @@ func TestARewindRefusesToLoseWhatIsNotTheRuns(t *testing.T) {
 	refused("a remote has commits")
 	r.Git("commit", "--allow-empty", "-m", "Mine")
 	refused("something other than this run has moved it")
+}
+
+func TestARewindTakesBackNoCommitInAFlowThatMakesNone(t *testing.T) {
+	r := newRig(t)
+	r.solo(scripted.Script{Default: scripted.Turn{Write: map[string]string{"f.txt": "work"}}}, "steps: [{id: build, ask: a, prompt: x}, human: Done]")
+	r.run().Want(3)
+	r.Write("mine.txt", "mine")
+	r.commitAll("Mine")
+	contains(t, r.Run("rewind", "r", "build").Want(1).Stderr, "may be yours")
+	equal(t, "the last commit, and my file", r.Git("log", "-1", "--format=%s")+r.Read("mine.txt"), "Minemine")
+}
+
+func TestARewindThatWasKilledGivesWayToAPersonsCommit(t *testing.T) {
+	r := twoCommitsRig(t)
+	r.Setenv("RKFLOW_CRASH_AT", "after a rewind's files")
+	r.Run("rewind", "r", "build")
+	r.Setenv("RKFLOW_CRASH_AT", "")
+	r.Write("mine.txt", "mine")
+	r.commitAll("Mine")
+	r.Run("cancel", "r").Want(0)
+	equal(t, "the status", r.status().Status, state.Cancelled)
+	equal(t, "the last commit", r.Git("log", "-1", "--format=%s"), "Mine")
 }
