@@ -90,6 +90,32 @@ func TestTopSteersARun(t *testing.T) {
 	top.WaitFor("exit 0")
 }
 
+func TestTopTellsAndRewinds(t *testing.T) {
+	r := newRig(t)
+	a := r.solo(scripted.Script{Default: scripted.Turn{Write: map[string]string{"f{{n}}.txt": "work"}}}, "steps: [{id: build, ask: a, prompt: x}, {id: end, human: Ship it}]")
+	r.run().Want(3)
+	top := r.terminal("top")
+	top.WaitFor("needs you: Ship it")
+	top.Keys("t")
+	top.WaitFor("what they are to hear")
+	top.Keys("Never mind", "Escape")
+	r.Wait("the line to close", func() bool { return !strings.Contains(top.Screen(), "what they are to hear") })
+	top.Keys("t")
+	r.fill(top, "quick, mind the gap")
+	top.WaitFor("told r")
+	top.Keys("w")
+	top.WaitFor("rewind r")
+	r.fill(top, "nothing")
+	top.WaitFor(`no step "nothing"`)
+	top.Keys("w")
+	r.fill(top, "build Try another way")
+	top.WaitFor("rewound r")
+	equal(t, "that the first turn's file is there", r.Exists("f1.txt"), false)
+	r.resume().Want(3)
+	contains(t, a.Prompts()[1], "says: quick, mind the gap\n", "before the step build", "Try another way\n\nx")
+	equal(t, "the incidents", r.incidents()[:2], []string{string(state.Told), string(state.Rewound)})
+}
+
 func TestHelpListsAFlowsInputs(t *testing.T) {
 	contains(t, newRig(t).Run("run", "review", "--help").Want(0).Stdout, "--unattended", "task", "(required)", "What to build")
 }
