@@ -47,17 +47,25 @@ paused one, and tries a failed run's failed step again.
 }
 
 func (c call) resume(run *state.Run) error {
+	replans := c.IsSet("agent") || c.IsSet("patience") || c.IsSet("trust-dir") // a runner reads those when it starts
 	if summary, err := run.Summary(); err != nil {
 		return err
-	} else if summary.Pause && run.HasRunner() && !c.IsSet("agent") {
-		if _, err := runner.Pause(run, false); err != nil {
+	} else if summary.Pause && run.HasRunner() && !replans {
+		budget, err := c.budget()
+		if err == nil {
+			err = runner.SetBudget(run, budget)
+		}
+		if err == nil {
+			_, err = runner.Pause(run, false)
+		}
+		if err != nil {
 			return err
 		}
 		return c.report(run, "resumed")
 	}
 	r, err := runner.Take(run)
-	if errors.Is(err, state.ErrOwned) && c.IsSet("agent") {
-		return failure{err, "an agent can change only while no runner is alive: stop that one with Ctrl-C or SIGTERM, and the agents work on", ""}
+	if errors.Is(err, state.ErrOwned) && replans {
+		return failure{err, "--agent, --patience and --trust-dir can change only while no runner is alive: stop that one with Ctrl-C or SIGTERM, and the agents work on", ""}
 	} else if err != nil {
 		return err
 	}
@@ -90,6 +98,8 @@ func (c call) resumeAll() error {
 		s, err := runner.StatusOf(run)
 		if s.Status == state.Failed {
 			err = fmt.Errorf("%s failed: %s", s.Run, s.Error)
+		} else if s.Status == state.Interrupted && ctx.Err() == nil {
+			err = fmt.Errorf("%s is still interrupted", s.Run)
 		}
 		statuses, rows, problems, waiting = append(statuses, s), append(rows, s.Row), append(problems, err), waiting || s.Status == state.Waiting
 	}
