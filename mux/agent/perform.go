@@ -153,7 +153,7 @@ func (x *exchange) finish(f turn.Finish) error {
 		}
 		if f.Arrived && out.Ending == turn.Replied && x.prompt.Goal != turn.Compact {
 			x.heard(tx, out.Text)
-		} else if f.Arrived || out.Next != "" && out.Ending != turn.Replaced {
+		} else if (f.Arrived || out.Next != "" && out.Ending != turn.Replaced) && !x.mayForget(out.Ending) {
 			x.heard(tx, "")
 		}
 		if f.Arrived && out.Tokens > 0 {

@@ -169,11 +169,12 @@ func sleepUntil(ctx context.Context, t Turn, until time.Time, say func(string) e
 func (c *Crew) spareQuota(ctx context.Context, t Turn, key string) error {
 	for t.MaxQuota > 0 {
 		var use string
+		var place int // in the agent's list, which may name a program twice
 		var windows []usage.Window
 		err := c.Run.View(func(tx *state.Tx) error {
 			if _, begun := journals.Get(tx, key); !begun {
 				r, _ := records.Get(tx, t.Agent.Name)
-				use = cmp.Or(t.Agent.inEffect(tx).Use, r.Program)
+				use, place = cmp.Or(t.Agent.inEffect(tx).Use, r.Program), rosterOf(tx, t.Agent).Current
 				windows, _ = quotas.Get(tx, use)
 			}
 			return nil
@@ -183,7 +184,7 @@ func (c *Crew) spareQuota(ctx context.Context, t Turn, key string) error {
 			return err
 		}
 		limit := turn.Outcome{Ending: turn.Limited, Until: w.Resets, Text: fmt.Sprintf("%s has used %g%% of a window, and --max-quota is %g", use, w.Percent, t.MaxQuota)}
-		if _, err := c.recover(ctx, t, fmt.Sprint(key, "/quota/", use, w.Resets.Unix(), t.Agent.programs()), limit); err != nil {
+		if _, err := c.recover(ctx, t, fmt.Sprint(key, "/quota/", use, place, w.Resets.Unix(), t.Agent.programs()), limit); err != nil {
 			return err
 		}
 	}

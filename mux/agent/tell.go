@@ -192,13 +192,14 @@ func (s *steering) Perform(action turn.Action) (bool, error) {
 // heedTell is the prompt for an agent that has replied before it heard a tell that was meant for that turn.
 const heedTell = "Take what the person in charge has said into account, and then give your whole answer again, as it was asked for."
 
-// missedTell reports whether a reply came before a tell that was meant for its turn.
+// missedTell reports whether a reply came before its agent heard a tell: one made during the turn, or while the prompt waited to go.
 func (c *Crew) missedTell(ctx context.Context, name string, replied time.Time) (missed bool, err error) {
 	if err := c.steer(ctx, name, false); err != nil {
 		return false, err
 	}
 	err = c.Run.View(func(tx *state.Tx) error {
-		missed = slices.ContainsFunc(untold(tx, name), func(t Tell) bool { return slices.Contains(t.Working, name) }) ||
+		r, _ := records.Get(tx, name)
+		missed = !r.Shell && len(untold(tx, name)) > 0 ||
 			!replied.IsZero() && slices.ContainsFunc(steers.All(tx, name+"/"), func(s steer) bool { return s.Taken.After(replied) })
 		return nil
 	})

@@ -47,11 +47,16 @@ func (p preface) text() string {
 	return text
 }
 
-// prefaceOf works out what an agent has yet to hear.
-func prefaceOf(tx *state.Tx, spec Spec) (p preface) {
+// prefaceOf works out what the agent has yet to hear.
+func (x *exchange) prefaceOf(tx *state.Tx) (p preface) {
+	spec := x.Agent
 	if t, _ := threads.Get(tx, spec.Name); t.Parts != nil && spec.Use != "" && spec.Pane == "" && t.Program != spec.Use {
 		p.Brief = fmt.Sprintf("You take over from another agent, whose work is in the files. This is its conversation so far, shortened.\n\n"+
-			"<conversation>\n%s\n</conversation>\n\nNow it is your turn.\n\n", strings.Join(t.Parts, "\n\n"))
+			"<conversation>\n%s\n</conversation>\n\n", strings.Join(t.Parts, "\n\n"))
+		if task := strings.TrimSpace(x.Prompt); !strings.Contains(p.Brief+x.prompt.Text, task) {
+			p.Brief += fmt.Sprintf("This is all of the prompt that it was working on.\n\n<prompt>\n%s\n</prompt>\n\n", x.Prompt+x.Form)
+		}
+		p.Brief += "Now it is your turn.\n\n"
 	}
 	p.Tells = untold(tx, spec.Name)
 	return p
@@ -59,13 +64,13 @@ func prefaceOf(tx *state.Tx, spec Spec) (p preface) {
 
 // addPreface puts before the exchange's prompt what its agent has yet to hear. Until the prompt has gone, that may change.
 func (x *exchange) addPreface() error {
-	if goal := x.prompt.Goal; goal != turn.Converse && (goal != turn.Submit || x.prompt.Follows) || x.Agent.Use == "shell" {
+	if goal := x.prompt.Goal; goal != turn.Converse && (goal != turn.Submit || x.prompt.Follows) || x.agent.Shell {
 		return nil
 	}
 	var stored bool
 	err := x.Run.View(func(tx *state.Tx) error {
 		if x.preface, stored = prefaces.Get(tx, x.prompt.Key); x.journal.Parcel == nil {
-			x.preface = prefaceOf(tx, x.Agent)
+			x.preface = x.prefaceOf(tx)
 		}
 		return nil
 	})
@@ -76,6 +81,11 @@ func (x *exchange) addPreface() error {
 		x.prompt.Knows = ""
 	}
 	return err
+}
+
+// mayForget reports whether the agent's program may drop from its conversation an exchange that ends so.
+func (x *exchange) mayForget(ending turn.Ending) bool {
+	return x.agent.program().Traits().Forgets && slices.Contains([]turn.Ending{turn.Limited, turn.Failing, turn.LockedOut, turn.Errored, turn.Interrupted, turn.Stopped}, ending)
 }
 
 // heard notes that the agent has the exchange's text, and what it has replied.

@@ -111,6 +111,19 @@ func TestLoopDetectionNeedsNoPerson(t *testing.T) {
 	n.holds(n.start("steps: [{ask: a, prompt: first}]").Wait().Want(0).Stderr, "A potential loop was detected")
 }
 
+func TestATellOutlastsATurnThatGeminiForgets(t *testing.T) {
+	t.Parallel()
+	n := night{agents.New(t), t, model.Gemini}
+	n.start("steps: [{human: Go}, {ask: a, prompt: first}]").Wait().Want(3)
+	n.Run("tell", "r", "Mind the gap").Want(0)
+	n.script(model.ErrorText(400, "no such model"))
+	n.answer("yes").Want(1)
+	n.resume().Wait().Want(0)
+	if heard := strings.Join(n.lastCall().Prompts, "\n"); strings.Count(heard, "Mind the gap") != 1 {
+		t.Errorf("it has heard:\n%s", heard)
+	}
+}
+
 func TestADenialAmongParallelCallsNeedsNoPerson(t *testing.T) {
 	t.Parallel()
 	n := night{agents.New(t), t, model.OpenCode}

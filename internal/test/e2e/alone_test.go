@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,6 +91,36 @@ func TestAPersonGivesAnAgentAnotherProgram(t *testing.T) {
 	}
 }
 
+func TestTheNextProgramGetsAllOfALongPrompt(t *testing.T) {
+	r := newRig(t)
+	next := r.asClaude(scripted.Script{})
+	prompt := strings.Repeat("Before. ", 1000) + "Mind the gap. " + strings.Repeat("After. ", 1000)
+	r.solo(scripted.Script{Default: scripted.Turn{Limit: "You've hit your usage limit. Try again in 3 hours."}}, "steps: [{ask: a, prompt: "+prompt+"}]")
+	p := r.start()
+	r.waitWhy("usage limit")
+	p.Kill()
+	r.Run("resume", "r", "--unattended", "--agent", "a=claude").Want(0)
+	equal(t, "mentions of the prompt's middle", strings.Count(strings.Join(next.Prompts(), ""), "Mind the gap"), 1)
+}
+
+func TestTwoModelsOfOneProgramWaitForItsQuota(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("reply")
+	a := r.asClaude(scripted.Script{Default: scripted.Turn{Wait: gate.Pause()}})
+	r.flow("agents: {a: {use: claude}}\nsteps: [{ask: a, prompt: one}, {ask: a, prompt: two}]")
+	p := r.start("--agent", "a=claude:opus,claude:sonnet", "--max-quota", "80")
+	a.WaitFor(scripted.Prompted, 1)
+	folders, _ := filepath.Glob(r.State + "/runs/r/agents/*")
+	for _, folder := range folders {
+		r.Write(folder+"/cost.jsonl", fmt.Sprintf(`{"rate_limits": {"five_hour": {"used_percentage": 90, "resets_at": %d}}}`+"\n", time.Now().Add(time.Hour).Unix()))
+	}
+	gate.Open()
+	r.waitWhy("usage limit")
+	r.Run("cancel", "r").Want(0)
+	p.Wait()
+	took(t, a, "one")
+}
+
 func TestPatience(t *testing.T) {
 	asks := scripted.Script{Report: scripted.Claude, Turns: []scripted.Turn{{Ask: []scripted.Request{{Command: "git push"}}}, {Reply: "Went on."}}}
 	t.Run("without the flag, unattended exits", func(t *testing.T) {
@@ -165,6 +196,53 @@ func TestATellReachesEachAgentOnce(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestATellReachesAnAgentThatIsStarting(t *testing.T) {
+	r := newRig(t)
+	a := r.solo(scripted.Script{Report: scripted.Claude, Wall: true}, askOnce)
+	p := r.Start("run", r.Root+"/flow.yaml", "--id", "r")
+	r.Wait("the wall", func() bool { return r.Exists(r.State+"/runs/r/run.db") && len(r.status().Pending) > 0 })
+	r.Run("tell", "r", "Mind the gap").Want(0)
+	choices := r.pending("wall").Choices
+	r.Run("answer", "r", choices[slices.IndexFunc(choices, func(c string) bool { return strings.HasPrefix(c, "Yes") })]).Want(0)
+	p.Wait().Want(0)
+	equal(t, "mentions of the tell", strings.Count(strings.Join(a.Prompts(), ""), "Mind the gap"), 1)
+}
+
+func TestATellIsNotTypedIntoAShell(t *testing.T) {
+	r := newRig(t)
+	r.flow("agents: {a: {command: [bash, --norc]}}\nsteps: [{human: Go}, {ask: a, prompt: touch asked}]")
+	r.run().Want(3)
+	r.Run("tell", "r", "Do not do this; touch told").Want(0)
+	r.answer("yes").Want(0)
+	equal(t, "that the prompt and the tell have run", []bool{r.Exists("asked"), r.Exists("told")}, []bool{true, false})
+}
+
+func TestAPausedRunnerTakesANewLimit(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("reply")
+	a := r.solo(scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Wait: gate.Pause(), Tokens: 1000}}, "steps: [{ask: a, prompt: one}, {ask: a, prompt: two}]")
+	p := r.Start("run", r.Root+"/flow.yaml", "--id", "r")
+	a.WaitFor(scripted.Prompted, 1)
+	r.Run("pause", "r").Want(0)
+	contains(t, r.Run("resume", "r", "--patience", "0").Want(1).Stderr, "only while no runner is alive")
+	r.Run("resume", "r", "--max-tokens", "10").Want(0)
+	gate.Open()
+	p.Wait().Want(1)
+	took(t, a, "one")
+}
+
+func TestResumeAllFailsIfARunnerDies(t *testing.T) {
+	r := newRig(t)
+	r.flow("steps: [run: 'touch begun; until [ -e go ]; do sleep 0.05; done']")
+	p := r.start()
+	r.Wait("the command", func() bool { return r.Exists("begun") })
+	p.Kill()
+	r.Setenv("RKFLOW_KEEP_AWAKE", "")
+	r.Write(r.Tools+"/caffeinate", "#!/bin/sh\nsleep 1; kill -9 $PPID") // its parent is the runner
+	r.Run("resume", "--all").Want(1)
+	r.Write("go", "")
 }
 
 func TestResumeAll(t *testing.T) {
