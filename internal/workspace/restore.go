@@ -73,6 +73,8 @@ func (w *Workspace) Restore(ctx context.Context, r Restoration) error {
 		}
 		if err != nil {
 			return err
+		} else if !r.Work { // the work never has a file that is only no longer ignored
+			return v.WriteSparingIgnored(ctx, edits)
 		}
 		return v.Write(ctx, edits)
 	}

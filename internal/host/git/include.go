@@ -22,16 +22,25 @@ func (w Worktree) CopyIgnored(ctx context.Context, patterns *string) error {
 	if named == "" || err != nil {
 		return err
 	}
-	ignored, err := request{dir: w.Origin, args: []string{"check-ignore", "-z", "--stdin"}, stdin: named}.run(ctx)
-	if refusal, ok := errors.AsType[*Error](err); err != nil && (!ok || refusal.Code != 1) { // 1 says that none is
+	ignored, err := ignoredOf(ctx, w.Origin, named)
+	if err != nil {
 		return err
 	}
-	for _, name := range fields(ignored) {
+	for _, name := range ignored {
 		if err := copyFile(filepath.Join(w.Origin, name), filepath.Join(w.Root, name)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ignoredOf picks the files that git ignores from names that are each ended by a NUL.
+func ignoredOf(ctx context.Context, dir, names string) ([]string, error) {
+	out, err := request{dir: dir, args: []string{"check-ignore", "-z", "--stdin"}, stdin: names}.run(ctx)
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == 1 { // none is
+		return nil, nil
+	}
+	return fields(out), err
 }
 
 // named lists the files that the patterns match and git does not track, each ended by a NUL.

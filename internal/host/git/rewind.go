@@ -1,6 +1,10 @@
 package git
 
-import "context"
+import (
+	"context"
+	"maps"
+	"path"
+)
 
 // Keep names a commit by a ref.
 func (c *Checkout) Keep(ctx context.Context, ref, commit string) error {
@@ -34,4 +38,34 @@ func (c *Checkout) MoveHead(ctx context.Context, from, to string) error {
 		edits[change.Path] = change.New
 	}
 	return c.Stage(ctx, edits)
+}
+
+// WriteSparingIgnored is Write, but deletes no file that git ignores once the edits of .gitignore files are made.
+// Such a file may be far older than the rule that let it into a checkpoint.
+func (c *Checkout) WriteSparingIgnored(ctx context.Context, edits Edits) error {
+	rules, deleted := Edits{}, ""
+	for p, e := range edits {
+		if path.Base(p.Name()) == ".gitignore" {
+			rules[p] = e
+		} else if !e.Exists() {
+			deleted += "./" + p.Name() + "\x00"
+		}
+	}
+	if len(rules) == 0 || deleted == "" {
+		return c.Write(ctx, edits)
+	}
+	if err := c.Write(ctx, rules); err != nil {
+		return err
+	}
+	names, err := ignoredOf(ctx, c.Top, deleted)
+	if err != nil {
+		return err
+	}
+	ignored := map[string]bool{}
+	for _, name := range names {
+		ignored[path.Clean(name)] = true
+	}
+	edits = maps.Clone(edits)
+	maps.DeleteFunc(edits, func(p Path, _ Entry) bool { return ignored[p.Name()] })
+	return c.Write(ctx, edits)
 }

@@ -108,3 +108,18 @@ func TestARewindThatWasKilledGivesWayToAPersonsCommit(t *testing.T) {
 	equal(t, "the status", r.status().Status, state.Cancelled)
 	equal(t, "the last commit", r.Git("log", "-1", "--format=%s"), "Mine")
 }
+
+func TestARewindSparesAFileThatTheRunHasStoppedIgnoring(t *testing.T) {
+	for name, last := range map[string]string{"a flow that commits": ", commit: Add", "any other": ""} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Write(".gitignore", ".env\n")
+			r.commitAll("Ignore the keys")
+			r.Write(".env", "mine")
+			r.solo(scripted.Script{Default: scripted.Turn{Write: map[string]string{".gitignore": "dist\n", "f.txt": "work"}}}, "steps: [{id: build, ask: a, prompt: x}, human: Done"+last+"]")
+			r.run().Want(3)
+			r.rewind("build")
+			equal(t, "the status, and that my file is there", []any{r.Git("status", "--short"), r.Exists(".env")}, []any{"", true})
+		})
+	}
+}
