@@ -132,6 +132,10 @@ func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
 	}
 	r.Socket = s.Tmux.Socket
 	err = c.Run.Update(func(tx *state.Tx) error {
+		if t, found := threads.Get(tx, r.Name); found && earlier.Program != r.Program {
+			t.Program = "" // one that comes back starts a new conversation too
+			threads.Put(tx, r.Name, t)
+		}
 		records.Put(tx, r.Name, r)
 		specs.Put(tx, r.Name, spec)
 		return nil

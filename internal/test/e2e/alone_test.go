@@ -103,6 +103,21 @@ func TestTheNextProgramGetsAllOfALongPrompt(t *testing.T) {
 	equal(t, "mentions of the prompt's middle", strings.Count(strings.Join(next.Prompts(), ""), "Mind the gap"), 1)
 }
 
+func TestAProgramThatComesBackIsToldTheTask(t *testing.T) {
+	r := newRig(t)
+	first := r.asClaude(scripted.Script{Remember: true, Turns: []scripted.Turn{{Reply: "First reply."}}})
+	const steps = "\nsteps: [{ask: a, prompt: the task}, {human: Go}, {ask: a, prompt: the second}]"
+	r.flow("agents: {a: {use: claude}}" + steps)
+	r.run().Want(3)
+	r.Run("answer", "r", "yes").Want(0)
+	r.solo(scripted.Script{Start: scripted.Pause{Until: "/never"}, Report: scripted.Silent}, steps)
+	p := r.Start("resume", "r", "--flow", r.Root+"/flow.yaml")
+	r.Wait("the other program", func() bool { return strings.Contains(r.Run("status", "r", "--json").Stdout, `"custom"`) })
+	p.Kill()
+	r.Run("resume", "r", "--unattended", "--agent", "a=claude").Want(0)
+	contains(t, first.Prompts()[1], "the task", "First reply.", "the second")
+}
+
 func TestTwoModelsOfOneProgramWaitForItsQuota(t *testing.T) {
 	r := newRig(t)
 	gate := r.Gate("reply")
