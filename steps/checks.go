@@ -25,8 +25,8 @@ type checksOptions struct {
 type checksResult struct {
 	Report   string   `json:"report" enum:"passed|failed|pending|none|closed" doc:"pending if they have not ended in time; none if none has appeared; closed if the pull request is"`
 	Names    []string `json:"names" doc:"Those of the checks that have failed, or are pending"`
-	Logs string `json:"logs" doc:"For an agent: excerpts of the logs of the failed checks, quoted"`
-	Comments string `json:"comments" doc:"For an agent: the comments of people with write access that no earlier checks step has given, quoted"`
+	Logs     string   `json:"logs" doc:"For an agent: excerpts of the logs of the failed checks, quoted"`
+	Comments string   `json:"comments" doc:"For an agent: the comments of people with write access that no earlier checks step has given, quoted"`
 }
 
 // givenComments holds, by a comment's key, the address of the effect that has given it.

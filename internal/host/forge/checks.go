@@ -2,10 +2,12 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Check is a check run, or a commit status.
@@ -75,14 +77,25 @@ func (c Client) Log(ctx context.Context, check Check) (string, error) {
 	if check.Job == 0 {
 		return check.Said, nil
 	}
-	r, err := c.call(ctx, "GET", fmt.Sprint(repo, "actions/jobs/", check.Job, "/logs"), nil, nil)
-	if refusedWith(err, 0, 403, 404, 410) {
+	path := fmt.Sprint(repo, "actions/jobs/", check.Job, "/logs")
+	c.patience = time.Minute // the log is on another host, which a firewall may hide for good
+	r, err := c.call(ctx, "GET", path, nil, nil)
+	// From 2.97 gh prints a coloured log only with a flag, which earlier ones do not know.
+	if flag := "--allow-escape-sequences"; err != nil && strings.Contains(r.said, flag) {
+		c.flags = []string{flag}
+		r, err = c.call(ctx, "GET", path, nil, nil)
+	}
+	if _, refused := errors.AsType[*Error](err); refused {
 		return check.Said, nil
 	}
-	log := regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m`).ReplaceAllString(string(r.body), "")
+	return trimLog(string(r.body)), err
+}
+
+func trimLog(log string) string {
+	log = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m`).ReplaceAllString(log, "")
 	if at := strings.LastIndex(log, "##[error]"); at >= 0 { // the runner's clean-up follows
 		line, _, _ := strings.Cut(log[at:], "\n")
 		log = log[:at] + line
 	}
-	return log, err
+	return log
 }

@@ -4,6 +4,7 @@ package forge
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,9 @@ type Client struct {
 	Dir  string           // a checkout, by whose remotes gh fills in {owner} and {repo}
 	Hold *os.File         // a lock that each gh inherits, so that it is held until one that has outlived its runner ends
 	Wait func(why string) // is told of a wait, and with "" of its end
+
+	flags    []string      // more of gh api's
+	patience time.Duration // bounds the waits of one call, if not usualPatience
 }
 
 // Error is an answer that trying again would not change.
@@ -55,7 +59,7 @@ type response struct {
 func (c Client) once(ctx context.Context, method, path string, input any) (r response, err error) {
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(limited, "gh", "api", "--include", "--method", method, path)
+	cmd := exec.CommandContext(limited, "gh", append([]string{"api", "--include", "--method", method, path}, c.flags...)...)
 	if input != nil {
 		data, err := json.Marshal(input)
 		if err != nil {
@@ -76,18 +80,27 @@ func (c Client) once(ctx context.Context, method, path string, input any) (r res
 		return r, &Error{Message: "it is not installed; see https://cli.github.com"}
 	} else if ctx.Err() != nil {
 		return r, context.Cause(ctx)
+	} else if cmd.ProcessState == nil {
+		return r, &Error{Message: err.Error()}
 	}
-	r.said = strings.TrimSpace(strings.TrimPrefix(stderr.String(), "gh: "))
-	reader := textproto.NewReader(bufio.NewReader(&stdout))
+	return parse(&stdout, stderr.String(), cmd.ProcessState.ExitCode()), nil
+}
+
+// parse reads what gh api --include has printed. The exit code is negative if gh was killed.
+func parse(stdout io.Reader, stderr string, exit int) (r response) {
+	r.said = strings.TrimSpace(strings.TrimPrefix(stderr, "gh: "))
+	reader := textproto.NewReader(bufio.NewReader(stdout))
 	if line, _ := reader.ReadLine(); strings.HasPrefix(line, "HTTP/") {
 		_, _ = fmt.Sscanf(line[strings.IndexByte(line, ' ')+1:], "%d", &r.status)
 		r.header, _ = reader.ReadMIMEHeader()
 		r.body, _ = io.ReadAll(reader.R)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() < 0 || r.status/100 == 2) { // it was killed, or cut off
+	if exit < 0 {
 		r.status, r.said = 0, "the connection was lost"
+	} else if exit > 0 && r.status/100 == 2 { // the body was cut off, or gh would not print it
+		r.status = 0
 	}
-	return r, nil
+	return r
 }
 
 // retryAfter says whether an answer is worth waiting out, and how long the server asks for.
@@ -101,22 +114,22 @@ func (r response) retryAfter(now time.Time) (wait time.Duration, passing bool) {
 		}
 		return time.Minute, r.status == 429 || bytes.Contains(r.body, []byte("rate limit"))
 	}
-	network := slices.ContainsFunc([]string{"connect", "dial ", "timeout", "EOF", "TLS"}, func(word string) bool { return strings.Contains(r.said, word) })
+	network := slices.ContainsFunc([]string{"connect", "dial ", "timeout", "EOF", "TLS", "stream error"}, func(word string) bool { return strings.Contains(r.said, word) })
 	return 0, r.status >= 500 || r.status == 0 && network
 }
 
-// patience bounds the waits of one call. GitHub's rate limits end within an hour.
-const patience = 70 * time.Minute
+// usualPatience outlasts GitHub's rate limits, which end within an hour.
+const usualPatience = 70 * time.Minute
 
 // call gives a successful answer. before, if set, is called ahead of each further try, and can report that none is needed.
 func (c Client) call(ctx context.Context, method, path string, input any, before func() (bool, error)) (response, error) {
-	for start, backoff := time.Now(), time.Second; ; backoff = min(2*backoff, 5*time.Minute) {
+	for start, backoff := time.Now(), fault.Duration("RKFLOW_GITHUB_PAUSE", time.Second); ; backoff = min(2*backoff, 5*time.Minute) {
 		r, err := c.once(ctx, method, path, input)
 		if err != nil || r.status/100 == 2 {
 			return r, err
 		}
 		wait, passing := r.retryAfter(time.Now())
-		if wait = max(wait, backoff); !passing || time.Since(start)+wait > patience {
+		if wait = max(wait, backoff); !passing || time.Since(start)+wait > cmp.Or(c.patience, usualPatience) {
 			return r, &Error{r.status, strings.TrimSpace(r.said + "\n" + string(r.body[:min(len(r.body), 500)]))}
 		}
 		c.Wait(fmt.Sprintf("GitHub is asked again at %s: %s", time.Now().Add(wait).Format(time.TimeOnly), r.said))
