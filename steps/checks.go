@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/forge"
 	"github.com/rkflow/rkflow/internal/text"
 	"github.com/rkflow/rkflow/state"
@@ -18,7 +19,7 @@ import (
 type checksOptions struct {
 	Number int           `flow:"checks,required" doc:"The pull request's number"`
 	Commit string        `flow:"of,required" doc:"The commit whose checks count"`
-	Appear time.Duration `flow:"appear" doc:"How long a first check may take to appear; default 1m"`
+	Appear time.Duration `flow:"appear" doc:"How long a check may take to appear, and so the least wait for a pass; default 1m"`
 	Wait   time.Duration `flow:"wait" doc:"How long the checks may take; default 1h"`
 }
 
@@ -61,33 +62,44 @@ func quote(title, said string) string {
 	return title + ":\n" + text.Indent(strings.TrimSpace(text.Safe(said)), "> ")
 }
 
-// awaitChecks polls until the checks have ended, and have stayed as they are for one more look: a service may report a little after another.
+// judgeChecks gives the report that a look at the checks allows, or none if it calls for another look.
+// early says that a check may yet appear, and over that the time is up.
+func judgeChecks(all []forge.Check, early, over bool) (report string, named []forge.Check) {
+	pending := slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Pending })
+	failed := slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Failed })
+	switch {
+	case len(failed) > 0 && (over || len(pending) == 0):
+		return "failed", failed
+	case len(pending) > 0 && over:
+		return "pending", pending
+	case len(pending) > 0 || early && !over:
+		return "", nil
+	case len(all) == 0:
+		return "none", nil
+	}
+	return "passed", nil
+}
+
+// awaitChecks polls until the checks have ended. A pass has to last for one more look, since the end of one check may start another.
 func awaitChecks(ctx context.Context, gh forge.Client, at site, o checksOptions) (result checksResult, failed []forge.Check, _ error) {
-	for pause, settled := time.Second, -1; ; pause = min(pause*3/2, 30*time.Second) {
+	appear := cmp.Or(o.Appear, fault.Duration("RKFLOW_CHECKS_APPEAR", time.Minute))
+	for pause, last := fault.Duration("RKFLOW_GITHUB_PAUSE", 2*time.Second), ""; ; pause = min(pause*3/2, 30*time.Second) {
 		if pull, err := gh.Pull(ctx, o.Number); err != nil || pull.State == "closed" {
 			return checksResult{Report: "closed"}, nil, err
 		}
+		early, over := at.left(appear) > 0, at.left(cmp.Or(o.Wait, time.Hour)) <= 0
 		all, err := gh.Checks(ctx, o.Commit)
 		if err != nil {
 			return result, nil, err
 		}
-		pending := slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Pending })
-		failed = slices.DeleteFunc(slices.Clone(all), func(c forge.Check) bool { return !c.Failed })
-		over := at.left(cmp.Or(o.Wait, time.Hour)) <= 0
-		switch {
-		case len(all) == 0 && (over || at.left(cmp.Or(o.Appear, time.Minute)) <= 0):
-			return checksResult{Report: "none"}, nil, nil
-		case len(failed) > 0 && (over || len(pending) == 0):
-			return checksResult{Report: "failed", Names: namesOf(failed)}, failed, nil
-		case len(pending) > 0 && over:
-			return checksResult{Report: "pending", Names: namesOf(pending)}, nil, nil
-		case len(pending) > 0 || len(all) == 0:
-			settled = -1
-		case settled == len(all):
-			return checksResult{Report: "passed"}, nil, nil
-		default:
-			settled = len(all)
+		report, named := judgeChecks(all, early, over)
+		if report == "failed" {
+			failed = named
 		}
+		if report != "" && (report != "passed" || last == report || over) {
+			return checksResult{Report: report, Names: namesOf(named)}, failed, nil
+		}
+		last = report
 		if err := at.desk.Explain(fmt.Sprintf("waiting for the checks of pull request %d", o.Number)); err != nil {
 			return result, nil, err
 		}
@@ -129,7 +141,10 @@ func (w *World) newComments(ctx context.Context, gh forge.Client, at site, numbe
 		}
 		title := c.User.Login + " has commented"
 		if c.Path != "" {
-			title += fmt.Sprintf(" on %s:%d", text.Line(c.Path, 200), c.Line)
+			title += " on " + text.Line(c.Path, 200)
+		}
+		if c.Line != 0 { // a comment on a whole file has none, nor has one whose line is gone
+			title += fmt.Sprint(":", c.Line)
 		}
 		if err := givenComments.Write(w.Crew.Run.File, c.Key, at.Address); err != nil {
 			return nil, err

@@ -23,53 +23,72 @@ type checkRun struct {
 	Name, Status, Conclusion string
 	URL                      string `json:"details_url"`
 	Output                   struct{ Title, Summary, Text string }
+	Suite                    struct{ ID int64 } `json:"check_suite"`
 }
 
-// Checks lists a commit's checks. A workflow that is under way counts as a pending one, since its later jobs appear only as they start.
-func (c Client) Checks(ctx context.Context, commit string) (all []Check, err error) {
-	runs, err := pages[struct {
-		Runs []checkRun `json:"check_runs"`
-	}](ctx, c, repo+"commits/"+commit+"/check-runs")
-	if err != nil {
+type workflowRun struct {
+	Name, Status, Conclusion string
+	Suite                    int64 `json:"check_suite_id"`
+}
+
+type commitStatus struct {
+	Context, State, Description string
+	URL                         string `json:"target_url"`
+}
+
+// listing is a page of any of the three.
+type listing struct {
+	Workflows []workflowRun  `json:"workflow_runs"`
+	Runs      []checkRun     `json:"check_runs"`
+	Statuses  []commitStatus `json:"statuses"`
+}
+
+// Checks lists a commit's checks.
+func (c Client) Checks(ctx context.Context, commit string) ([]Check, error) {
+	// The workflows are read first, so that the jobs of one that has ended are all listed.
+	all, err := pages[listing](ctx, c, repo+"actions/runs?head_sha="+commit)
+	if err != nil && !refusedWith(err, 403, 404) { // those say that the repository has no Actions, or that the token may not see them
 		return nil, err
 	}
-	for _, page := range runs {
-		for _, r := range page.Runs {
-			passed := slices.Contains([]string{"success", "neutral", "skipped"}, r.Conclusion)
-			said := strings.Join([]string{r.Conclusion, r.Output.Title, r.Output.Summary, r.Output.Text, r.URL}, "\n")
-			all = append(all, Check{r.Name, r.Status != "completed", r.Status == "completed" && !passed, r.ID, said})
+	for _, kind := range []string{"/check-runs", "/status"} {
+		more, err := pages[listing](ctx, c, repo+"commits/"+commit+kind)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, more...)
+	}
+	var whole listing
+	for _, page := range all {
+		whole = listing{append(whole.Workflows, page.Workflows...), append(whole.Runs, page.Runs...), append(whole.Statuses, page.Statuses...)}
+	}
+	return whole.checks(), nil
+}
+
+// checks puts the cancelled ones last: a job that fails cancels the rest of its matrix, and only its own log says why.
+func (l listing) checks() (all []Check) {
+	var cancelled []Check
+	for _, r := range l.Runs {
+		pending := r.Status != "completed" || r.Conclusion == "action_required" // it waits for a person
+		passed := slices.Contains([]string{"success", "neutral", "skipped"}, r.Conclusion)
+		check := Check{r.Name, pending, !pending && !passed, r.ID, strings.Join([]string{r.Conclusion, r.Output.Title, r.Output.Summary, r.Output.Text, r.URL}, "\n")}
+		if r.Conclusion != "cancelled" {
+			all = append(all, check)
+		} else if !slices.ContainsFunc(l.Runs, func(o checkRun) bool { return o.Name == r.Name && o.ID > r.ID }) { // the pull request's run replaces the push's
+			cancelled = append(cancelled, check)
 		}
 	}
-	statuses, err := pages[struct {
-		Statuses []struct {
-			Context, State, Description string
-			URL                         string `json:"target_url"`
-		}
-	}](ctx, c, repo+"commits/"+commit+"/status")
-	if err != nil {
-		return nil, err
+	for _, s := range l.Statuses {
+		all = append(all, Check{Name: s.Context, Pending: s.State == "pending", Failed: s.State == "failure" || s.State == "error", Said: s.Description + "\n" + s.URL})
 	}
-	for _, page := range statuses {
-		for _, s := range page.Statuses {
-			all = append(all, Check{Name: s.Context, Pending: s.State == "pending", Failed: s.State == "failure" || s.State == "error", Said: s.Description + "\n" + s.URL})
+	for _, w := range l.Workflows {
+		jobless := !slices.ContainsFunc(l.Runs, func(r checkRun) bool { return r.Suite.ID == w.Suite })
+		if w.Status != "completed" || w.Conclusion == "action_required" { // its later jobs appear only as they start
+			all = append(all, Check{Name: w.Name, Pending: true})
+		} else if w.Conclusion == "startup_failure" || w.Conclusion == "failure" && jobless {
+			all = append(all, Check{Name: w.Name, Failed: true, Said: "The workflow could not start. Its file may be invalid."})
 		}
 	}
-	workflows, err := pages[struct {
-		Runs []checkRun `json:"workflow_runs"`
-	}](ctx, c, repo+"actions/runs?head_sha="+commit)
-	for _, page := range workflows {
-		for _, w := range page.Runs {
-			if w.Status != "completed" || w.Conclusion == "action_required" { // it waits for a maintainer's approval
-				all = append(all, Check{Name: w.Name, Pending: true})
-			} else if w.Conclusion == "startup_failure" {
-				all = append(all, Check{Name: w.Name, Failed: true, Said: "The workflow could not start. Its file may be invalid."})
-			}
-		}
-	}
-	if refusedWith(err, 403, 404) { // the repository has no Actions, or the token may not see them
-		err = nil
-	}
-	return all, err
+	return append(all, cancelled...)
 }
 
 // Log gives a failed check's log up to its last error, without the time on each line; or else what the check itself says.
