@@ -26,7 +26,7 @@ type pullRequestOptions struct {
 	Title  string `flow:"title" doc:"The title of a new pull request; by default the branch's name"`
 	Body   string `flow:"body" doc:"Its body; by default the run's report as Markdown. One that a person has edited stays"`
 	Remote string `flow:"remote" doc:"Where to push; default origin"`
-	DryRun bool   `flow:"dry_run" doc:"Only see that gh is logged in and knows the repository, and that the remote is there"`
+	DryRun bool   `flow:"dry_run" doc:"Only see that gh is logged in and knows the repository, and that the remote and the base are there"`
 }
 
 type pullRequestResult struct {
@@ -51,7 +51,10 @@ func (w *World) pullRequest() engine.Step {
 				return effect[pullRequestResult](ctx, w, c, Request{Kind: "pull_request", Text: o.Title}, nil)
 			}
 			o.Remote = cmp.Or(o.Remote, "origin")
-			type target struct{ Commit, Head, Base string }
+			type target struct {
+				forge.Target
+				Commit string
+			}
 			to, err := effect(ctx, w, c, Request{}, func(ctx context.Context, at site) (to target, _ error) {
 				checkout, err := git.Open(ctx, c.Dir())
 				if err != nil {
@@ -61,8 +64,7 @@ func (w *World) pullRequest() engine.Step {
 				if err != nil {
 					return to, err
 				}
-				repository, err := github(c, at).Repository(ctx)
-				if to = (target{Head: repository.Head(url, o.Branch), Base: cmp.Or(o.Base, repository.Default)}); err == nil && !o.DryRun {
+				if to.Target, err = github(c, at).Target(ctx, url, o.Branch, o.Base); err == nil && !o.DryRun {
 					to.Commit, err = checkout.Resolve(ctx, "refs/heads/"+o.Branch)
 				}
 				return to, err
@@ -76,7 +78,9 @@ func (w *World) pullRequest() engine.Step {
 				return pullRequestResult{}, err
 			}
 			return effect(ctx, w, c, Request{}, func(ctx context.Context, at site) (pullRequestResult, error) {
-				pull, err := w.propose(ctx, github(c, at), o.Branch, forge.Proposal{Title: text.Line(cmp.Or(o.Title, o.Branch), 200), Body: o.Body, Head: to.Head, Base: to.Base})
+				gh := github(c, at)
+				gh.Repo = to.Repository
+				pull, err := w.propose(ctx, gh, o.Branch, forge.Proposal{Title: text.Line(cmp.Or(o.Title, o.Branch), 200), Body: o.Body, Head: to.Head, Base: to.Base})
 				return pullRequestResult{pull.Number, pull.URL, to.Commit}, errors.Join(err, at.desk.Clear())
 			})
 		})

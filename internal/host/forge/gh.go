@@ -25,6 +25,7 @@ import (
 // Client calls the REST API, whose answers are the same in every version of gh.
 type Client struct {
 	Dir  string           // a checkout, by whose remotes gh fills in {owner} and {repo}
+	Repo string           // if set, OWNER/NAME in their place: gh cannot follow a renamed repository's redirect with a body
 	Hold *os.File         // a lock that each gh inherits, so that it is held until one that has outlived its runner ends
 	Wait func(why string) // is told of a wait, and with "" of its end
 
@@ -57,6 +58,9 @@ type response struct {
 }
 
 func (c Client) once(ctx context.Context, method, path string, input any) (r response, err error) {
+	if c.Repo != "" {
+		path = strings.Replace(path, "{owner}/{repo}", c.Repo, 1)
+	}
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(limited, "gh", append([]string{"api", "--include", "--method", method, path}, c.flags...)...)

@@ -29,26 +29,45 @@ type Proposal struct {
 	Base  string `json:"base"`
 }
 
-// Repository is the one that gh takes a checkout to be of.
-type Repository struct {
+// repository is what GitHub says of one. It answers to a name that the repository has had, with the name that it has.
+type repository struct {
+	Name    string `json:"full_name"`
 	Default string `json:"default_branch"`
-	Owner   struct {
-		Login string `json:"login"`
-	} `json:"owner"`
 }
 
-// Repository also shows that gh is there, is logged in, and knows the repository.
-func (c Client) Repository(ctx context.Context) (Repository, error) {
-	return get[Repository](ctx, c, strings.TrimSuffix(repo, "/"))
+// Target is where a branch is proposed.
+type Target struct {
+	Repository string // OWNER/NAME
+	Head       string // OWNER:BRANCH
+	Base       string
 }
 
-// Head names a branch that is pushed to a URL, which may be that of a fork.
-func (r Repository) Head(pushURL, branch string) string {
-	owner := r.Owner.Login
-	if m := regexp.MustCompile(`^(?:(?:https?|ssh|git)://[^/]+/|[^/]+:)([\w.-]+)/[^/]+/?$`).FindStringSubmatch(pushURL); m != nil {
-		owner = m[1]
+// Target finds that for a branch that is pushed to a URL, which may be that of a fork. An empty base is the default branch.
+// It also shows that gh is there, is logged in, and knows the repository.
+func (c Client) Target(ctx context.Context, pushURL, branch, base string) (Target, error) {
+	to, err := get[repository](ctx, c, strings.TrimSuffix(repo, "/"))
+	if refusedWith(err, 404) {
+		err = fmt.Errorf("%w\nIts login does not see this repository. For a host other than github.com, set GH_HOST", err)
 	}
-	return owner + ":" + branch
+	from := to
+	if name := nameIn(pushURL); err == nil && name != "" && !strings.EqualFold(name, to.Name) {
+		from, err = get[repository](ctx, c, "repos/"+name)
+	}
+	if err == nil && base != "" && base != to.Default {
+		if _, err = c.call(ctx, "GET", repo+"branches/"+strings.ReplaceAll(url.PathEscape(base), "%2F", "/"), nil, nil); refusedWith(err, 404) {
+			err = fmt.Errorf("%s has no branch %s for a pull request to go into; push it, or give another base", to.Name, base)
+		}
+	}
+	owner, _, _ := strings.Cut(from.Name, "/")
+	return Target{to.Name, owner + ":" + branch, cmp.Or(base, to.Default)}, err
+}
+
+// nameIn gives the OWNER/NAME in a remote's URL, if it has one.
+func nameIn(remote string) string {
+	if m := regexp.MustCompile(`^(?:[a-z+]+://[^/]+/|[^/]+:/?)([\w.-]+/[\w.-]+?)(?:\.git)?/?$`).FindStringSubmatch(remote); m != nil {
+		return m[1]
+	}
+	return ""
 }
 
 // find gives the pull request of a head that is open, or that was made since a time.
