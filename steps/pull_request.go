@@ -39,6 +39,7 @@ type pullRequestResult struct {
 type proposal struct {
 	Number int      `json:"number"`
 	Bodies []string `json:"bodies"` // their digests
+	Pushed string   `json:"pushed"` // the commit that the run has last pushed
 }
 
 // proposals is keyed by the branch.
@@ -91,6 +92,10 @@ func github(c *engine.Call, at site) forge.Client {
 }
 
 func (w *World) push(ctx context.Context, c *engine.Call, at site, o pullRequestOptions, commit string) error {
+	// With nothing new to push, it does not matter what others have since added to the branch.
+	if known, _, err := proposals.Read(w.Crew.Run.File, o.Branch); err != nil || known.Pushed == commit {
+		return err
+	}
 	checkout, err := git.Open(ctx, c.Dir())
 	if err == nil {
 		err = Irreversible.Write(w.Crew.Run.File, c.Path(), "pushed "+o.Branch)
@@ -101,10 +106,15 @@ func (w *World) push(ctx context.Context, c *engine.Call, at site, o pullRequest
 	for try := 0; ; try++ {
 		command := supervisedCommand{desk: at.desk, name: fmt.Sprint(try, "/"), command: detached(checkout.Push(o.Remote, commit, o.Branch)), shown: "git push", repeatable: true, stall: c.Stall()}
 		result, err := command.run(ctx)
-		// git exits 1 if a hook or the remote refuses, and otherwise if it is killed or the network fails.
-		if err != nil || result.ExitCode == 0 {
+		switch {
+		case err != nil:
 			return err
-		} else if result.ExitCode == 1 && !strings.Contains(result.Output, "died of signal") || try == 3 {
+		case result.ExitCode == 0:
+			_, err = proposals.Change(w.Crew.Run.File, o.Branch, func(known *proposal) { known.Pushed = commit })
+			return err
+		case strings.Contains(result.Output, "(fetch first)") || strings.Contains(result.Output, "(non-fast-forward)"):
+			return fmt.Errorf("%s on %s has commits that this run has not made, and rkflow never forces a push; merge them into the local %[1]s, and resume", o.Branch, o.Remote)
+		case result.ExitCode == 1 && !strings.Contains(result.Output, "died of signal") || try == 3: // 1 is a hook's refusal, or the remote's
 			return fmt.Errorf("git push failed with %w", result.err())
 		}
 		select {
