@@ -46,7 +46,7 @@ func (r *Report) tasks(b *strings.Builder, title string, tasks []state.Task) {
 	}
 	fmt.Fprintf(b, "\n### %s\n\n", title)
 	for i, start := 0, b.Len(); i < len(tasks); i++ {
-		if b.Len()-start > 24_000 {
+		if b.Len()-start > 20_000 {
 			fmt.Fprintf(b, "- and %d more\n", len(tasks)-i)
 			return
 		}
