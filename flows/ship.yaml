@@ -36,7 +36,12 @@ steps:
     fail: Give one of tasks, plan and goal, as in --file plan=TODO.md.
   - {id: given, name: Read the tasks, if: trim(inputs.goal) == "", plan: "${{ inputs.plan }}", tasks: "${{ inputs.tasks }}"}
   - {id: queue, name: Make the branch, queue: "${{ inputs.branch }}", base: "${{ inputs.base }}"}
-  - {id: forge, name: See that a pull request can be opened, if: inputs.pr, pull_request: "${{ steps.queue.branch }}", dry_run: true}
+  - id: forge
+    name: See that a pull request can be opened
+    if: inputs.pr
+    pull_request: ${{ steps.queue.branch }}
+    base: ${{ steps.queue.base }}
+    dry_run: true
   - id: planned
     if: not steps.given.ran
     call: ship.plan.yaml
