@@ -30,7 +30,7 @@ install:
 
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
-	@scripts/need make node npm python3
+	@scripts/need make node npm python3 gh
 	$(GO_TEST) -tags faults -vet=off -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
