@@ -127,7 +127,9 @@ func (w *World) push(ctx context.Context, c *engine.Call, at site, o pullRequest
 // propose opens the branch's pull request, or brings its body up to date.
 func (w *World) propose(ctx context.Context, gh forge.Client, branch string, p forge.Proposal) (pull forge.Pull, err error) {
 	run := w.Crew.Run
-	if gh.Hold, err = proc.Inheritable(ctx, run.Path("gh.lock")); err != nil {
+	notice := time.AfterFunc(200*time.Millisecond, func() { gh.Wait("waiting for an earlier gh of this run to end") })
+	gh.Hold, err = proc.Inheritable(ctx, run.Path("gh.lock"))
+	if notice.Stop(); err != nil {
 		return pull, err
 	}
 	defer gh.Hold.Close()
