@@ -129,7 +129,10 @@ const usualPatience = 70 * time.Minute
 func (c Client) call(ctx context.Context, method, path string, input any, before func() (bool, error)) (response, error) {
 	for start, backoff := time.Now(), fault.Duration("RKFLOW_GITHUB_PAUSE", time.Second); ; backoff = min(2*backoff, 5*time.Minute) {
 		r, err := c.once(ctx, method, path, input)
-		if err != nil || r.status/100 == 2 {
+		// With GH_HOST set, an old gh asks without a login. GitHub shows a public repository to anybody, 60 times an hour.
+		if err == nil && (r.status == 401 || r.header.Get("X-Ratelimit-Limit") == "60") {
+			return r, &Error{401, "GitHub does not accept its login, or it has none; run gh auth login"}
+		} else if err != nil || r.status/100 == 2 {
 			return r, err
 		}
 		wait, passing := r.retryAfter(time.Now())
