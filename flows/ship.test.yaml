@@ -77,6 +77,18 @@ cases:
       mend: {outputs: {commit: ""}}
     expect: {error: nothing to change, never: [pushed]}
 
+  - name: a comment may need no change
+    inputs: {tasks: [Parse dates], pr: true}
+    script:
+      checks: [{comments: "> Thanks."}, passed]
+      mend: {outputs: {commit: ""}}
+    expect: {path: [checks, mend, checks, described], never: [pushed]}
+
+  - name: a closed pull request is left alone
+    inputs: {tasks: [Parse dates], pr: true}
+    script: {checks: closed}
+    expect: {never: [mend, described], outputs: {checks: closed}}
+
   - name: it takes one source of tasks
     inputs: {tasks: [Parse dates], goal: Export CSV}
     expect: {error: Give one of, never: [queue]}

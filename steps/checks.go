@@ -21,17 +21,25 @@ type checksOptions struct {
 	Commit string        `flow:"of,required" doc:"The commit whose checks count"`
 	Appear time.Duration `flow:"appear" doc:"How long a check may take to appear, and so the least wait for a pass; default 1m"`
 	Wait   time.Duration `flow:"wait" doc:"How long the checks may take; default 1h"`
+	Heard  bool          `flow:"heard" doc:"The comments that the last checks step gave have been seen to, so that none gives them again"`
 }
 
 type checksResult struct {
 	Report   string   `json:"report" enum:"passed|failed|pending|none|closed" doc:"pending if they have not ended in time; none if none has appeared; closed if the pull request is"`
 	Names    []string `json:"names" doc:"Those of the checks that have failed, or are pending"`
 	Logs     string   `json:"logs" doc:"For an agent: excerpts of the logs of the failed checks, quoted"`
-	Comments string   `json:"comments" doc:"For an agent: the comments of people with write access that no earlier checks step has given, quoted"`
+	Comments string   `json:"comments" doc:"For an agent: the comments of people with write access that have not been heard, quoted"`
 }
 
-// givenComments holds, by a comment's key, the address of the effect that has given it.
-const givenComments state.Table[string] = "comments"
+// hearing is what a run has done with the comments of a pull request, by their keys.
+type hearing struct {
+	Heard []string `json:"heard"`
+	Given []string `json:"given"` // by the last look
+	By    string   `json:"by"`    // that look's address
+}
+
+// hearings is keyed by the pull request's number. It outlasts a flow's variables, which a resume may start afresh.
+const hearings state.Table[hearing] = "comments"
 
 func (w *World) checks() engine.Step {
 	return engine.Define("checks", "Waits for the checks of a pull request, and reads its new comments.",
@@ -50,7 +58,7 @@ func (w *World) checks() engine.Step {
 					}
 					parts = append(parts, quote(fmt.Sprintf("The check %q has failed", text.Line(check.Name, 100)), text.Excerpt(log, longExcerpt/2, "")))
 				}
-				comments, err := w.newComments(ctx, gh, at, o.Number)
+				comments, err := w.newComments(ctx, gh, at, o)
 				result.Logs, result.Comments = strings.Join(parts, "\n\n"), strings.Join(comments, "\n\n")
 				return result, errors.Join(err, at.desk.Clear())
 			})
@@ -118,20 +126,27 @@ func namesOf(checks []forge.Check) (names []string) {
 	return names
 }
 
-// newComments gives the comments that no other effect has, of people who could as well push to the repository.
-func (w *World) newComments(ctx context.Context, gh forge.Client, at site, number int) (quoted []string, _ error) {
-	comments, err := gh.Comments(ctx, number)
+// newComments gives the comments that have not been heard, of people who could as well push to the repository.
+func (w *World) newComments(ctx context.Context, gh forge.Client, at site, o checksOptions) (quoted []string, _ error) {
+	key := fmt.Sprint(o.Number)
+	known, _, err := hearings.Read(w.Crew.Run.File, key)
+	if err != nil {
+		return nil, err
+	}
+	now := hearing{Heard: known.Heard, By: at.Address}
+	if o.Heard && known.By != at.Address {
+		now.Heard = append(now.Heard, known.Given...)
+	}
+	comments, err := gh.Comments(ctx, o.Number)
 	if err != nil {
 		return nil, err
 	}
 	writes := map[string]bool{}
 	for _, c := range comments {
-		if by, given, err := givenComments.Read(w.Crew.Run.File, c.Key); err != nil {
-			return nil, err
-		} else if given && by != at.Address || len(quoted) == 20 { // the rest come with the next look
+		if slices.Contains(now.Heard, c.Key) || len(quoted) == 20 { // the rest come with the next look
 			continue
 		}
-		if _, known := writes[c.User.Login]; !known {
+		if _, asked := writes[c.User.Login]; !asked {
 			if writes[c.User.Login], err = gh.MayWrite(ctx, c.User.Login); err != nil {
 				return nil, err
 			}
@@ -146,10 +161,8 @@ func (w *World) newComments(ctx context.Context, gh forge.Client, at site, numbe
 		if c.Line != 0 { // a comment on a whole file has none, nor has one whose line is gone
 			title += fmt.Sprint(":", c.Line)
 		}
-		if err := givenComments.Write(w.Crew.Run.File, c.Key, at.Address); err != nil {
-			return nil, err
-		}
+		now.Given = append(now.Given, c.Key)
 		quoted = append(quoted, quote(title, text.Excerpt(c.Body, shortExcerpt, "")))
 	}
-	return quoted, nil
+	return quoted, hearings.Write(w.Crew.Run.File, key, now)
 }

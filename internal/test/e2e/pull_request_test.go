@@ -255,7 +255,9 @@ func TestAForksBranchIsProposedUpstream(t *testing.T) {
 func TestChecksWaitsAndReadsEveryPage(t *testing.T) {
 	r := newRig(t)
 	hub := r.proposal(`  - {id: look, checks: 1, of: "${{ steps.opened.commit }}", appear: 1h}
-outputs: {names: "${{ steps.look.names }}", comments: "${{ steps.look.comments }}"}`)
+  - {id: unheard, checks: 1, of: abc}
+  - {id: heard, checks: 1, of: abc, heard: true}
+outputs: {names: "${{ steps.look.names }}", comments: "${{ steps.unheard.comments }}", left: "${{ steps.heard.comments }}"}`)
 	hub.Change(func(s *testrig.GitHubState) {
 		quick := testrig.Job{Name: "licence", Conclusion: "success"}
 		looks := [][]testrig.Job{nil, {quick}, {quick}, {{Name: "test"}}, {quick, {Name: "docs", Conclusion: "skipped"}, {Name: "test", Conclusion: "failure"}}}
@@ -273,6 +275,7 @@ outputs: {names: "${{ steps.look.names }}", comments: "${{ steps.look.comments }
 		}
 	})
 	result := r.run().Want(0)
+	equal(t, "comments that have been heard", output(t, result, "left"), "")
 	equal(t, "the failed checks", output(t, result, "names"), `["test"]`)
 	equal(t, "the comments", output(t, result, "comments"), "ann has commented:\n> One\n> Two\n\nann has commented on new.txt:\n> Three\n\nann has commented:\n> Four")
 }
