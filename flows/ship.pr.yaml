@@ -22,6 +22,7 @@ vars:
   heard: false # a builder has had the comments of the last look
 
 steps:
+  - {if: inputs.test != "", summary: true, log: "Each commit has passed these tests, on top of those before it: ${{ inputs.test }}"}
   - {<<: *push, id: opened, name: Open the pull request}
   - set: {head: "${{ steps.opened.commit }}"}
   - id: looks

@@ -83,8 +83,7 @@ func TestShipMendsAFailedCheckAndHearsAWriterInOnePullRequest(t *testing.T) {
 	contains(t, prompts[2], "ann has commented:\n> Please rename it.")
 	equal(t, "an agent has heard eve", strings.Contains(fmt.Sprint(prompts, reviewer.Prompts()), "my key"), false)
 	equal(t, "the body", pull.Body, r.Run("report", "r", "--markdown", "-o", "-").Want(0).Stdout)
-	contains(t, pull.Body, "1 of 1 task", "`Parse dates`: done", "Failed checks (lint) led to the commit", "Its checks pass.", "### Cost\n\n6 turns")
-	t.Log(pull.Body)
+	contains(t, pull.Body, "1 of 1 task", "`Parse dates`: done", "Failed checks (lint) led to the commit", "on top of those before it: true", "Its checks pass.", "### Cost\n\n6 turns")
 }
 
 func TestShipProposesWhatHasLandedAndAResumeAddsTheRest(t *testing.T) {
@@ -97,14 +96,13 @@ func TestShipProposesWhatHasLandedAndAResumeAddsTheRest(t *testing.T) {
 	pull := r.proposed(hub, "dates.txt")
 	equal(t, "the body", pull.Body, r.Run("report", "r", "--markdown", "-o", "-").Want(0).Stdout)
 	contains(t, pull.Body, "1 of 2 tasks", "### Not in this branch\n\n- `Be quiet`: failed")
-	t.Log(pull.Body)
 
 	mended.Open()
 	r.resume().Want(0)
 	pull = r.proposed(hub, "dates.txt", "quiet.txt")
 	equal(t, "the body", pull.Body, r.Run("report", "r", "--markdown", "-o", "-").Want(0).Stdout)
-	contains(t, pull.Body, "2 of 2 tasks")
-	t.Log(pull.Body)
+	contains(t, pull.Body, "2 of 2 tasks", "  - `Edits to the test configuration: quiet.txt`")
+	equal(t, "notes on the tests", strings.Count(pull.Body, "Each commit has passed"), 1)
 }
 
 func TestShipStopsBeforeAnyTurnIfItCouldNotPropose(t *testing.T) {
