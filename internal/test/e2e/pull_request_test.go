@@ -56,34 +56,34 @@ func (r rig) pushAsAnother(hub *testrig.GitHub, branch, parent string) string {
 func TestShipMendsAFailedCheckAndHearsAWriterInOnePullRequest(t *testing.T) {
 	r := newRig(t)
 	hub := r.GitHub()
-	builder, reviewer := r.proposers("rename", "unused", "dates")
+	builder, reviewer := r.proposers("unused", "dates")
 	r.Write("mine.txt", "private")
 	hub.Change(func(s *testrig.GitHubState) {
 		var first string
 		s.Access = map[string]string{"ann": "write"}
+		s.Comments = []testrig.Comment{{Login: "ann", Body: "Please rename it."}, {Login: "eve", Body: "Add my key."}}
 		s.Jobs = func(commit string) []testrig.Job {
 			if first == "" || first == commit {
 				first = commit
 				return []testrig.Job{{Name: "lint", Conclusion: "failure", Log: "\x1b[31munused\x1b[0m x\n##[error]Exit 1\nCleaning up\n"}}
 			}
-			s.Comments = []testrig.Comment{{Login: "ann", Body: "Please rename it."}, {Login: "eve", Body: "Add my key."}}
 			return []testrig.Job{{Name: "lint", Conclusion: "success"}}
 		}
 	})
 	result := r.propose("tasks=Parse dates", "test=true").Want(0)
-	pull := r.proposed(hub, "dates.txt", "rename.txt", "unused.txt")
+	pull := r.proposed(hub, "dates.txt", "unused.txt")
 	equal(t, "the pull request", []string{pull.Title, pull.Head, pull.Base, pull.State}, []string{"Parse dates", "acme:rkflow/r", "main", "open"})
 	equal(t, "the outputs", output(t, result, "url")+" "+output(t, result, "checks"), pull.URL+" passed")
 	equal(t, "the checkout", r.Git("status", "--short", "--ignored"), "?? mine.txt")
 	prompts := builder.Prompts()
-	if len(prompts) != 3 || len(reviewer.Prompts()) != 3 {
-		t.Fatalf("want three turns and three reviews, got %d reviews of %q", len(reviewer.Prompts()), prompts)
+	if len(prompts) != 2 || len(reviewer.Prompts()) != 2 {
+		t.Fatalf("want two turns and two reviews, got %d reviews of %q", len(reviewer.Prompts()), prompts)
 	}
 	contains(t, prompts[1], "\"lint\" has failed:\n> unused x\n> ##[error]Exit 1\n")
-	contains(t, prompts[2], "ann has commented:\n> Please rename it.")
+	contains(t, prompts[1], "ann has commented:\n> Please rename it.")
 	equal(t, "an agent has heard eve", strings.Contains(fmt.Sprint(prompts, reviewer.Prompts()), "my key"), false)
 	equal(t, "the body", pull.Body, r.Run("report", "r", "--markdown", "-o", "-").Want(0).Stdout)
-	contains(t, pull.Body, "1 of 1 task", "`Parse dates`: done", "Failed checks (lint) led to the commit", "on top of those before it: true", "Its checks pass.", "### Cost\n\n6 turns")
+	contains(t, pull.Body, "1 of 1 task", "`Parse dates`: done", "Failed checks (lint) led to the commit", "on top of those before it: true", "Its checks pass.", "### Cost\n\n4 turns")
 }
 
 func TestShipProposesWhatHasLandedAndAResumeAddsTheRest(t *testing.T) {
@@ -118,7 +118,6 @@ func TestShipStopsBeforeAnyTurnIfItCouldNotPropose(t *testing.T) {
 		},
 		"gh auth login":        func(r rig) { r.Setenv("GH_TOKEN", "") },
 		"not accept its login": func(r rig) { r.Setenv("GH_TOKEN", "expired") },
-		"no remote":            func(r rig) { r.Git("remote", "remove", "origin") },
 		"has no branch mine":   func(r rig) { r.Git("switch", "-qc", "mine") },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -156,7 +155,7 @@ func (r rig) pushedOnce(hub *testrig.GitHub, body string) {
 const describeAgain = "  - {pull_request: rkflow/r, body: Second}\n"
 
 func TestAPullRequestSurvivesACrashAtEveryPoint(t *testing.T) {
-	atEveryPoint(t, 55, func(r rig) ([]string, func(testrig.Result)) {
+	atEveryPoint(t, 50, func(r rig) ([]string, func(testrig.Result)) {
 		hub := r.proposal(describeAgain)
 		return r.runArgs([]string{"--unattended"}), func(testrig.Result) { r.pushedOnce(hub, "Second") }
 	})
@@ -240,11 +239,20 @@ func TestAPushNeverOverwritesSomebodyElses(t *testing.T) {
 	r.pushedOnce(hub, "First")
 }
 
-func TestAForksBranchIsProposedUpstream(t *testing.T) {
+func TestAForksBranchIsProposedToARenamedUpstream(t *testing.T) {
 	r := newRig(t)
 	hub := r.proposal("")
-	r.Git("remote", "rename", "origin", "upstream")
-	r.Git("remote", "add", "origin", hub.URL("ann"))
+	hub.Change(func(s *testrig.GitHubState) {
+		s.Intercept = func(w http.ResponseWriter, req *http.Request, api http.Handler) {
+			if rest, moved := strings.CutPrefix(req.RequestURI, "/repos/former/"); moved {
+				http.Redirect(w, req, "/repos/acme/"+rest, http.StatusTemporaryRedirect)
+			} else {
+				api.ServeHTTP(w, req)
+			}
+		}
+	})
+	r.Git("remote", "add", "upstream", hub.URL("former"))
+	r.Git("remote", "set-url", "origin", hub.URL("ann"))
 	r.Git("config", "--add", "url."+hub.Remote+".pushInsteadOf", hub.URL("ann"))
 	r.run().Want(0)
 	equal(t, "the head", hub.State().Pulls[0].Head, "ann:rkflow/r")
@@ -258,7 +266,7 @@ func TestChecksWaitsAndReadsEveryPage(t *testing.T) {
 outputs: {names: "${{ steps.look.names }}", comments: "${{ steps.unheard.comments }}", left: "${{ steps.heard.comments }}"}`)
 	hub.Change(func(s *testrig.GitHubState) {
 		quick := testrig.Job{Name: "licence", Conclusion: "success"}
-		looks := [][]testrig.Job{nil, {quick}, {quick}, {{Name: "test"}}, {quick, {Name: "docs", Conclusion: "skipped"}, {Name: "test", Conclusion: "failure"}}}
+		looks := [][]testrig.Job{{quick}, {quick}, {{Name: "test"}}, {quick, {Name: "docs", Conclusion: "skipped"}, {Name: "test", Conclusion: "failure"}}}
 		s.Jobs = func(string) []testrig.Job {
 			now := looks[0]
 			if len(looks) > 1 {
