@@ -71,7 +71,10 @@ finally:
       ${{ {passed: "Its checks pass.", failed: "These checks fail: ", pending: "These checks have not ended: ", none: "No check has appeared.",
         closed: "It has been closed."}[steps.checks.report] ?? "Its checks are not known." }}${{ join(steps.checks.names, ", ") }}
       ${{ steps.checks.comments == "" ? "" : "Some comments have not been acted on." }}
-  - {<<: *push, id: described, name: Bring its body up to date, if: 'steps.checks.ok and steps.checks.report != "closed" and run.status != "cancelled"'}
+  - <<: *push
+    id: described
+    name: Bring its body up to date
+    if: steps.checks.ok and steps.checks.report != "closed" and steps.pushed.error == "" and run.status != "cancelled"
 
 outputs:
   url: ${{ steps.opened.url }}

@@ -84,6 +84,14 @@ cases:
       mend: {outputs: {commit: ""}}
     expect: {path: [checks, mend, checks, described], never: [pushed]}
 
+  - name: a refused push is not tried twice
+    inputs: {tasks: [Parse dates], pr: true}
+    script:
+      checks: {report: failed, names: [lint], logs: "> unused x"}
+      mend: {outputs: {commit: def5678}}
+      pushed: {error: it was refused}
+    expect: {error: it was refused, never: [described]}
+
   - name: a closed pull request is left alone
     inputs: {tasks: [Parse dates], pr: true}
     script: {checks: closed}
