@@ -30,6 +30,10 @@ type Agent struct {
 	Approve   approve.Policy    `json:"approve,omitzero" flow:"approve" doc:"its own policy, in place of the flow's"`
 	CompactAt int               `json:"compact_at,omitempty" flow:"compact_at" doc:"compact between turns from this many tokens of context"`
 	Host      string            `json:"host,omitempty" flow:"host" doc:"the SSH host to run it on"`
+
+	Effort       string `json:"effort,omitempty" flow:"effort" doc:"how hard its model thinks: low, medium, high, or another word of its program's"`
+	Instructions string `json:"instructions,omitempty" flow:"instructions" doc:"a standing role, which survives compaction and fresh"`
+	Sandbox      bool   `json:"sandbox,omitempty" flow:"sandbox" doc:"turn on its program's own sandbox, with writes confined to its directory"`
 }
 
 // AgentDecl is an agent as a flow declares it.

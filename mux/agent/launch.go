@@ -50,7 +50,7 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 			return r, err
 		}
 	}
-	if err := spec.CheckMCP(); err != nil {
+	if err := spec.Check(); err != nil {
 		return r, err
 	}
 	if spec.Pane != "" {
@@ -175,7 +175,7 @@ func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
 func newRecord(spec Spec) Record {
 	home, _ := os.UserHomeDir()
 	return Record{
-		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Model: &spec.Model, Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
+		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Profile: spec.Profiles[spec.Use], Model: &spec.Model, Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
 		Shell:  spec.Use == "shell" || proc.Interactive(spec.Command),
 		Policy: spec.Policy,
 		Scope:  approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
@@ -202,6 +202,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
 		Scratch: filepath.Dir(c.orderPath(r.Token)),
 		Session: cmp.Or(r.Session, uuid.NewString()), Resume: r.Session != "", MCP: mcp, Getenv: spec.getenv,
+		Effort: spec.Effort, Instructions: spec.Instructions, Sandbox: spec.Sandbox,
 	})
 	if err != nil {
 		return o, err

@@ -76,7 +76,7 @@ func (c *Crew) lastReading(r Record) error {
 func (c *Crew) read(r Record) (usage.Usage, error) {
 	c.meter.Lock()
 	defer c.meter.Unlock()
-	p, metered := r.program().(programs.Metered)
+	p, metered := programs.As[programs.Metered](r.program())
 	a, _, err := accounts.Read(c.Run.File, r.Name)
 	if !metered || err != nil {
 		return a.Usage, err

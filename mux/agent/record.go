@@ -32,6 +32,12 @@ type Spec struct {
 
 	CompactAt int `json:"compact_at,omitempty"` // tokens of context from which a turn compacts first
 
+	Effort       string `json:"effort,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+	Sandbox      bool   `json:"sandbox,omitempty"`
+
+	Profiles map[string]string `json:"profiles,omitempty"` // for those of its programs that a user's file describes
+
 	Fallback []Alternative `json:"fallback,omitempty"`  // what takes over when Use cannot serve, best first
 	TrustDir bool          `json:"trust_dir,omitempty"` // its program's question whether to trust Dir needs no person
 }
@@ -40,6 +46,7 @@ type Spec struct {
 type Record struct {
 	Name       string         `json:"name"`
 	Program    string         `json:"program"`
+	Profile    string         `json:"profile,omitempty"`
 	Model      *string        `json:"model,omitempty"` // as it was asked for; nil in format 1's first records
 	Token      string         `json:"token"`           // names one launch
 	Socket     string         `json:"socket"`
@@ -86,8 +93,13 @@ func eventsOf(name string) state.Table[Event] { return state.Table[Event]("event
 // allRecords lists a run's agents.
 func allRecords(run *state.Run) ([]Record, error) { return records.List(run.File, "") }
 
-func (r Record) program() program.Program {
-	if p, ok := program.Named(r.Program); ok {
+func (r Record) program() program.Program { return programOf(r.Program, r.Profile) }
+
+// Program gives the program that a spec names. That of a shell or a plain command is [mux.Custom].
+func (s Spec) Program() program.Program { return programOf(s.Use, s.Profiles[s.Use]) }
+
+func programOf(name, _ string) program.Program {
+	if p, ok := program.Named(name); ok {
 		return p
 	}
 	return mux.Custom()

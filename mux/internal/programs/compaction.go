@@ -18,7 +18,7 @@ func Compaction(p Program, s screen.Screen, events []Event) Event {
 			told = Event{Kind: Failed, Text: "it was interrupted in its pane"}
 		}
 	}
-	if judge, ok := p.(CompactionJudge); ok {
+	if judge, ok := As[CompactionJudge](p); ok {
 		if verdict, decided := judge.JudgeCompaction(s.Lines, told); decided {
 			return verdict
 		}
@@ -29,7 +29,7 @@ func Compaction(p Program, s screen.Screen, events []Event) Event {
 	if ending := p.Read(s).Ending; ending != nil && ending.Text != "" {
 		return Event{Kind: Failed, Text: ending.Text}
 	}
-	if p, ok := p.(CompactionShower); ok {
+	if p, ok := As[CompactionShower](p); ok {
 		return p.ShownCompaction(s.Lines)
 	}
 	return Event{}

@@ -19,7 +19,7 @@ type Profile struct {
 
 // ProfileOf reads the profile of a conversation that Recall has found.
 func ProfileOf(p Program, c Conversation, m Memory) (Profile, error) {
-	profiler, ok := p.(Profiler)
+	profiler, ok := As[Profiler](p)
 	if !ok || m.Session == "" {
 		return Profile{}, nil
 	}

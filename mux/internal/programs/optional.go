@@ -77,3 +77,26 @@ type Call struct {
 
 // Files are those in a folder that match a pattern.
 type Files struct{ Dir, Pattern string }
+
+// Sandboxed is a program that can have a sandbox of its own.
+type Sandboxed interface {
+	// CheckSandbox says why that would not hold on this machine, or with a launch's arguments.
+	CheckSandbox(Launch) error
+}
+
+// Extension is a program that adds to another.
+type Extension interface {
+	Extends() Program
+}
+
+// As finds an optional interface in a program, or in one that it extends.
+func As[T any](p Program) (T, bool) {
+	for {
+		found, ok := p.(T)
+		extension, extends := p.(Extension)
+		if ok || !extends {
+			return found, ok
+		}
+		p = extension.Extends()
+	}
+}

@@ -63,6 +63,8 @@ type Traits struct {
 	Unhooked  bool          // a launch cannot give it hooks
 	NoMCP     bool          // a launch cannot give it an MCP server
 
+	Effort, Instructions bool // a launch can give it these
+
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
 	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
 	ReportsCost  bool // a launch makes it tell what its model calls cost
@@ -81,6 +83,10 @@ type Launch struct {
 	Resume  bool   // Session exists
 	MCP     *MCP   // rkflow's tools, or nil; not for a program with NoMCP
 	Getenv  func(string) string
+
+	Effort       string // how hard its model is to think; only with Traits.Effort
+	Instructions string // a standing role, which no compaction drops; only with Traits.Instructions
+	Sandbox      bool   // its commands may write only in Dir; only for a Sandboxed
 }
 
 // Command is a process to start.

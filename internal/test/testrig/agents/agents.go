@@ -17,7 +17,7 @@ import (
 // DirEnv names the npm prefix that holds the programs.
 const DirEnv = "RKFLOW_TEST_AGENTS"
 
-// Rig has claude, codex, gemini and opencode on its PATH, each with fresh
+// Rig has the agent programs on its PATH, each with fresh
 // settings, a made-up key and Model as its API.
 type Rig struct {
 	*testrig.Rig
@@ -42,7 +42,7 @@ func New(t testing.TB, options ...Option) *Rig {
 	}
 	r := &Rig{Model: model.New(t), Rig: testrig.New(t)}
 	r.Link("node", "node")
-	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode} {
+	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode, model.Copilot, model.Qwen} {
 		r.Link(string(p), filepath.Join(dir, "node_modules", ".bin", string(p)))
 	}
 	r.Setenv("SHELL", "/bin/bash")
@@ -53,6 +53,8 @@ func New(t testing.TB, options ...Option) *Rig {
 	r.setUpCodex(trusted)
 	r.setUpGemini(trusted)
 	r.setUpOpenCode()
+	r.setUpQwen()
+	r.setUpCopilot()
 	return r
 }
 

@@ -82,11 +82,28 @@ func (r *Rig) setUpOpenCode() {
       "name": "Scripted",
       "npm": "@ai-sdk/openai-compatible",
       "models": {"scripted": {"name": "Scripted"}},
-      "options": {"baseURL": "%s/v1", "apiKey": %q}
+      "options": {"baseURL": "%s/opencode/v1", "apiKey": %q}
     }
   }
 }`, r.Model.URL, madeUpKey)
 	for _, name := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"} {
 		r.Setenv("OPENCODE_DISABLE_"+name, "1")
 	}
+}
+
+func (r *Rig) setUpQwen() {
+	r.configure(".qwen/settings.json", `{
+  "general": {"enableAutoUpdate": false},
+  "privacy": {"usageStatisticsEnabled": false},
+  "security": {"auth": {"selectedType": "openai"}}
+}`)
+	r.configure(".qwen/.env", "OPENAI_BASE_URL=%s/qwen/v1\nOPENAI_API_KEY=%s\nOPENAI_MODEL=scripted\n", r.Model.URL, madeUpKey)
+}
+
+func (r *Rig) setUpCopilot() {
+	r.Setenv("COPILOT_OFFLINE", "true")
+	r.Setenv("COPILOT_AUTO_UPDATE", "false")
+	r.Setenv("COPILOT_PROVIDER_BASE_URL", r.Model.URL+"/copilot/v1")
+	r.Setenv("COPILOT_PROVIDER_API_KEY", madeUpKey)
+	r.Setenv("COPILOT_MODEL", "gpt-4.1")
 }

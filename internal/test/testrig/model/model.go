@@ -28,6 +28,8 @@ const (
 	Codex    Program = "codex"
 	Gemini   Program = "gemini"
 	OpenCode Program = "opencode"
+	Copilot  Program = "copilot"
+	Qwen     Program = "qwen"
 )
 
 // Call is a request that belongs to the conversation. Those that a program
@@ -120,7 +122,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(path, "/responses"):
 		program, req = Codex, &responsesRequest{}
 	case strings.HasSuffix(path, "/chat/completions"):
-		program, req = OpenCode, &chatRequest{}
+		name, _, _ := strings.Cut(path[1:], "/") // several programs speak this, each under its own name
+		program, req = Program(name), &chatRequest{program: Program(name)}
 	case strings.HasSuffix(path, "enerateContent"):
 		program, req = Gemini, &generateRequest{stream: strings.Contains(path, ":stream")}
 	}

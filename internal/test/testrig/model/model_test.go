@@ -33,7 +33,7 @@ func TestEachFormatFollowsItsScript(t *testing.T) {
 		{model.Claude, "/v1/messages", `{"stream":true,"tools":[{"name":"Bash"}],"messages":[{"role":"user","content":"hi"}]}`, "Bash"},
 		{model.Codex, "/v1/responses", `{"input":[{"role":"user","content":[{"text":"hi"}]}]}`, "exec_command"},
 		{model.Gemini, "/v1beta/models/m:streamGenerateContent", `{"contents":[{"role":"user","parts":[{"text":"hi"}]}]}`, "run_shell_command"},
-		{model.OpenCode, "/v1/chat/completions", `{"tools":[{}],"messages":[{"role":"user","content":"hi"}]}`, "bash"},
+		{model.OpenCode, "/opencode/v1/chat/completions", `{"tools":[{}],"messages":[{"role":"user","content":"hi"}]}`, "bash"},
 	} {
 		t.Run(string(c.program), func(t *testing.T) {
 			m := model.New(t)

@@ -8,6 +8,7 @@ import (
 
 // chatRequest is a call of OpenAI's Chat Completions API.
 type chatRequest struct {
+	program  Program
 	Tools    []struct{}
 	Messages []struct {
 		Role    string
@@ -40,15 +41,20 @@ func (r *chatRequest) answer(w http.ResponseWriter, s Step) {
 		calls = append(calls, object{"index": len(calls), "id": newID("call_"), "type": "function", "function": function})
 		delta["tool_calls"] = calls
 	}
+	tools := map[Program]struct{ shell, write, path, content string }{
+		OpenCode: {"bash", "write", "filePath", "content"},
+		Copilot:  {"bash", "create", "path", "file_text"},
+		Qwen:     {"run_shell_command", "write_file", "file_path", "content"},
+	}[r.program]
 	switch s.verb {
 	case run:
 		for _, command := range append([]string{s.text}, s.more...) {
-			call("bash", object{"command": command, "description": "Run a command"})
+			call(tools.shell, object{"command": command, "description": "Run a command"})
 		}
 	case tool:
 		call(s.text, json.RawMessage(s.content))
 	case write:
-		call("write", object{"filePath": s.text, "content": s.content})
+		call(tools.write, object{tools.path: s.text, tools.content: s.content})
 	case choose:
 		call("question", question(object{}))
 	case mcp:
