@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-type markdownPatterns struct{ box, looseBox, bullet, marker, taskHeading, otherHeading, number *regexp.Regexp }
+type markdownPatterns struct{ box, looseBox, bullet, marker, taskHeading, otherHeading, number, frontMatter *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() markdownPatterns {
 	return markdownPatterns{
@@ -23,6 +23,7 @@ var patterns = sync.OnceValue(func() markdownPatterns {
 		marker:       regexp.MustCompile(`^[ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]*`),
 		taskHeading:  regexp.MustCompile(`(?i)^\W*(?:tasks?|to[ -]?dos?|steps|backlog|work items)\W*$`),
 		otherHeading: regexp.MustCompile(`(?i)^\W*(?:background|context|notes?|goals?|non-goals|overview|summary|introduction|conventions|constraints|rules|references|out of scope|done|completed)\W*$`),
+		frontMatter:  regexp.MustCompile(`\A---[ \t]*\n[\w-]+:.*\n(?:.+\n)*?---[ \t]*\n`),
 		number:       regexp.MustCompile(`(?i)^(?:(?:task|step) )?\d+[.):] +`),
 	}
 })
@@ -77,7 +78,8 @@ func (d *document) each(visit func(ast.Node) (whole bool)) {
 // FromMarkdown reads a plan: its open checkboxes; or else the items of its lists, or its headings.
 func FromMarkdown(source string) (Plan, error) {
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ").Replace(norm.NFC.String(source))
-	d := parse(strings.Split(source, "\n")).withTypedLists()
+	front := patterns().frontMatter.FindString(source)
+	d := parse(strings.Split(source[len(front):], "\n")).withTypedLists()
 	entries := d.boxes()
 	if entries == nil {
 		entries = d.plain()
@@ -94,7 +96,7 @@ func FromMarkdown(source string) (Plan, error) {
 			context = append(context, line)
 		}
 	}
-	return resolve(entries, strings.TrimSpace(strings.Join(context, "\n")))
+	return resolve(placed(entries), strings.TrimSpace(front+strings.Join(context, "\n")))
 }
 
 // withTypedLists makes items of what people type for one, and Markdown takes for prose: -[ ] x, [ ] x, • x.
@@ -143,7 +145,43 @@ func (d *document) entry(n ast.Node, title string, end int) entry {
 		from++ // its underline
 	}
 	d.take(d.first(n), end)
-	return entry{title: title, brief: dedent(d.lines[min(from, end):end])}
+	title = strings.TrimSpace(title)
+	struck := strings.HasPrefix(title, "~~") && strings.HasSuffix(title, "~~") && strings.Count(title, "~~") == 2
+	return entry{title: title, brief: dedent(d.lines[min(from, end):end]), done: struck, under: d.under(n)}
+}
+
+// under gives the headings and the items that an item stands under, outermost first.
+func (d *document) under(n ast.Node) (names []string) {
+	if n.Kind() != ast.KindListItem {
+		return nil
+	}
+	for ; n.Parent() != d.root; n = n.Parent() {
+		if above := n.Parent(); above.Kind() == ast.KindListItem && !patterns().box.MatchString(d.title(above)) {
+			names = append(names, strings.TrimSuffix(d.title(above), ":"))
+		}
+	}
+	for level := 7; n != nil; n = n.PreviousSibling() {
+		if heading, ok := n.(*ast.Heading); ok && heading.Level < level {
+			level, names = heading.Level, append(names, d.title(n))
+		}
+	}
+	slices.Reverse(names)
+	return names
+}
+
+// placed says in each brief where its task stood, as far as that tells it from others. "Add tests" means little without it.
+func placed(entries []entry) []entry {
+	open := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.done })
+	shared := 0
+	for len(open) > 0 && !slices.ContainsFunc(open, func(e entry) bool { return shared >= len(e.under) || e.under[shared] != open[0].under[shared] }) {
+		shared++
+	}
+	for i, e := range entries {
+		if len(e.under) > shared {
+			entries[i].brief = strings.TrimSpace(e.brief + "\n\nPart of: " + strings.Join(e.under[shared:], " > "))
+		}
+	}
+	return entries
 }
 
 func runsOn(title, next string) bool {
@@ -177,7 +215,7 @@ func (d *document) boxes() (entries []entry) {
 			return false
 		}
 		e := d.entry(n, m[2]+d.title(n)[len(m[0]):], d.sectionEnd(n))
-		if e.done = m[1]+m[3] != ""; e.title != "" {
+		if e.done = e.done || m[1]+m[3] != ""; e.title != "" {
 			entries = append(entries, e)
 		}
 		for next := n.NextSibling(); n.Kind() == ast.KindHeading && !e.done && next != nil && d.first(next) < d.sectionEnd(n); next = n.NextSibling() {
@@ -245,8 +283,7 @@ func (d *document) plain() (entries []entry) {
 	}
 	for _, list := range lists {
 		for item := list.FirstChild(); item != nil; item = item.NextSibling() {
-			e := d.entry(item, d.title(item), d.end(item))
-			if e.done = strings.HasPrefix(e.title, "~~") && strings.HasSuffix(e.title, "~~"); e.title != "" {
+			if e := d.entry(item, d.title(item), d.end(item)); e.title != "" {
 				entries = append(entries, e)
 			}
 		}

@@ -33,6 +33,7 @@ type Plan struct {
 type entry struct {
 	title, brief string
 	done         bool
+	under        []string // the headings and items above it
 	needs        []string // as JSON gives them, so each has to name a task
 }
 
@@ -64,7 +65,7 @@ func FromList(texts []string) (Plan, error) {
 var needPatterns = sync.OnceValue(func() [2]*regexp.Regexp {
 	const words = `(?:needs|after|depends on|requires|blocked by)`
 	return [2]*regexp.Regexp{
-		regexp.MustCompile(`(?i)\s*[(\[]` + words + `:?\s+(.+)[)\]]\.?$`),
+		regexp.MustCompile(`(?i)^(.*\S)\s*[(\[]` + words + `:?\s+(.+)[)\]]\.?$`),
 		regexp.MustCompile(`(?im)^[ \t]*(?:[-*+] +)?[*_]*(?:` + words + `[*_]*:[*_]*|depends on|blocked by)[ \t]+(.+?)\.?$`),
 	}
 })
@@ -85,7 +86,7 @@ func resolve(entries []entry, context string) (p Plan, err error) {
 	}
 	titles := make([]string, len(entries))
 	for i, e := range entries {
-		titles[i] = needPatterns()[0].ReplaceAllString(e.title, "")
+		titles[i] = needPatterns()[0].ReplaceAllString(e.title, "$1")
 	}
 	for i, e := range entries {
 		if e.done {
@@ -93,12 +94,12 @@ func resolve(entries []entry, context string) (p Plan, err error) {
 		}
 		task, needed := Task{Title: e.title, Brief: strings.TrimSpace(e.brief), Needs: []int{}}, []int{}
 		if m := needPatterns()[0].FindStringSubmatch(e.title); m != nil {
-			if written[i] = append(written[i], m[1]); findAll(titles, m[1]) != nil {
+			if written[i] = append(written[i], m[2]); others(titles, m[2], i) != nil {
 				task.Title = titles[i]
 			}
 		}
 		for _, names := range written[i] {
-			found := findAll(titles, names)
+			found := others(titles, names, i)
 			if needed = append(needed, found...); found == nil {
 				p.Notes = append(p.Notes, fmt.Sprintf("%q names no one task, so %q does not wait for it.", text.Line(names, 60), text.Line(task.Title, 60)))
 			}
@@ -128,6 +129,15 @@ func resolve(entries []entry, context string) (p Plan, err error) {
 	}
 	_, err = workflow.Order(needs, func(i int) string { return p.Tasks[i].Title })
 	return p, err
+}
+
+// others is findAll for what a task needs. The start of its own title, as in "Review the docs (needs review)", names nothing.
+func others(titles []string, names string, self int) []int {
+	found := findAll(titles, names)
+	if slices.Equal(found, []int{self}) && len(names) < len(titles[self]) && strings.HasPrefix(strings.ToLower(titles[self]), strings.ToLower(names)) {
+		return nil
+	}
+	return found
 }
 
 // findAll reads one name, or several with commas or "and" between them. It gives nil unless each names a task.

@@ -73,18 +73,24 @@ func outline(p Plan, err error) string {
 
 func TestOtherPlans(t *testing.T) {
 	for source, want := range map[string]string{
-		"1. One\n2) Two\n   - detail\n":                                      "One | Two: - detail",
-		"# Plan\n\n## Backend\n- One\n- ~~Old~~\n\n## Front end\n* Two\n":    "One | Two",
-		"# Plan\n## 1. Add login\n- by mail\n## 2. Add logout\nDepends on 1": "Add login: - by mail | Add logout (after 1): Depends on 1",
-		"Add login\n---\nBy mail.\n\nAdd logout\n---\n":                      "Add login: By mail. | Add logout",
-		"## Background\n- a fact\n## Tasks\n- One\n- Two (needs one)\n":      "One | Two (after 1)",
-		"## Notes\nx\n## Fix the parser\ny\n":                                "Fix the parser: y",
-		"## [ ] One\n- [ ] inner\n## [x] Two\n## [ ] Three":                  "One: - [ ] inner | Three",
-		"- [ ] Fix [the parser](url)\n- [link](url)\n- [ ]\n":                "Fix [the parser](url)",
-		"- [ ] Restart (after a crash)":                                      "Restart (after a crash)",
-		"- [ ] A (after B)\n- [ ] B (after A)":                               `there is a cycle: "A" needs "B" needs "A"`,
-		"- [x] One":                                                          "every task of the plan is ticked as done",
-		"Just prose.\n```\n- code\n```":                                      "there is no task: write each as a checkbox (- [ ] …), an item of a list, or a heading",
+		"1. One\n2) Two\n   - detail\n":                                             "One | Two: - detail",
+		"# Plan\n\n## Backend\n- One\n- ~~Old~~\n\n## Front end\n* Two\n":           "One: Part of: Backend | Two: Part of: Front end",
+		"# Plan\n## API\n- [ ] Add tests\n## CLI\n- Flags:\n  - [ ] Add tests":      "Add tests: Part of: API | Add tests: Part of: CLI > Flags",
+		"---\ntitle: Plan\ntags:\n- work\n---\n- One\n":                             "One",
+		"- [ ] ~~Dropped~~\n- [ ] ~~Old~~ new ~~way~~":                              "~~Old~~ new ~~way~~",
+		"- [ ] One\n- [ ] Restart (after a crash) (after 1)\n- [ ] Three (after 2)": "One | Restart (after a crash) (after 1) | Three (after 2)",
+		"- [ ] One\n- [ ] Log (after a crash) twice (needs One)":                    "One | Log (after a crash) twice (after 1)",
+		"- [ ] Review the docs (needs review)":                                      "Review the docs (needs review)",
+		"# Plan\n## 1. Add login\n- by mail\n## 2. Add logout\nDepends on 1":        "Add login: - by mail | Add logout (after 1): Depends on 1",
+		"Add login\n---\nBy mail.\n\nAdd logout\n---\n":                             "Add login: By mail. | Add logout",
+		"## Background\n- a fact\n## Tasks\n- One\n- Two (needs one)\n":             "One | Two (after 1)",
+		"## Notes\nx\n## Fix the parser\ny\n":                                       "Fix the parser: y",
+		"## [ ] One\n- [ ] inner\n## [x] Two\n## [ ] Three":                         "One: - [ ] inner | Three",
+		"- [ ] Fix [the parser](url)\n- [link](url)\n- [ ]\n":                       "Fix [the parser](url)",
+		"- [ ] Restart (after a crash)":                                             "Restart (after a crash)",
+		"- [ ] A (after B)\n- [ ] B (after A)":                                      `there is a cycle: "A" needs "B" needs "A"`,
+		"- [x] One":                                                                 "every task of the plan is ticked as done",
+		"Just prose.\n```\n- code\n```":                                             "there is no task: write each as a checkbox (- [ ] …), an item of a list, or a heading",
 	} {
 		if got := outline(FromMarkdown(source)); got != want {
 			t.Errorf("%q: got %q, want %q", source, got, want)
