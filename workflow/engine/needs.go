@@ -44,7 +44,7 @@ func (b *batch) arrange() (err error) {
 			list = []any{value}
 		}
 		for _, need := range list {
-			other := b.find(workflow.AsText(need))
+			other := b.find(need)
 			if other < 0 {
 				return fmt.Errorf("%q needs %q, which is neither the index nor the title of one item", b.title(i), workflow.AsText(need))
 			} else if !slices.Contains(b.needs[i], other) {
@@ -56,9 +56,10 @@ func (b *batch) arrange() (err error) {
 	return err
 }
 
-// find gives the index of the one item that has a title or an index, or -1.
-func (b *batch) find(name string) int {
-	if i := slices.Index(b.titles, name); i >= 0 && !slices.Contains(b.titles[i+1:], name) {
+// find gives the index of the one item that has a title or an index, or -1. A number is never a title.
+func (b *batch) find(need any) int {
+	name := workflow.AsText(need)
+	if i := slices.Index(b.titles, name); need == any(name) && i >= 0 && !slices.Contains(b.titles[i+1:], name) {
 		return i
 	} else if i, err := strconv.Atoi(name); err == nil && i < len(b.items) {
 		return i
