@@ -40,18 +40,31 @@ func (w *World) plan() engine.Step {
 		})
 }
 
+// offeredPlans holds the plan that the file was written from. A person's edits of it outlast a resume, but not another plan.
+const offeredPlans state.Table[string] = "offered plans"
+
 // confirm puts a plan in a file, and reads that once a person says so.
 func (w *World) confirm(ctx context.Context, c *engine.Call, p plan.Plan) (plan.Plan, error) {
 	edited, err := effect(ctx, w, c, Request{Kind: "files"}, func(ctx context.Context, at site) (string, error) {
 		path := w.Crew.Run.Path("plan.md")
-		if _, missing := os.Stat(path); missing != nil {
+		offered, _, err := offeredPlans.Read(w.Crew.Run.File, "plan")
+		if err != nil {
+			return "", err
+		}
+		if _, missing := os.Stat(path); missing != nil || offered != p.Markdown() {
 			if err := os.WriteFile(path+".new", []byte(p.Markdown()), 0o600); err != nil {
 				return "", err
 			} else if err := os.Rename(path+".new", path); err != nil {
 				return "", err
+			} else if err := offeredPlans.Write(w.Crew.Run.File, "plan", p.Markdown()); err != nil {
+				return "", err
 			}
 		}
-		for n, said := 0, p.String(); ; n++ {
+		said := p.String()
+		if data, _ := os.ReadFile(path); string(data) != p.Markdown() { // it was edited, and then the run was stopped
+			said = "It has edits, which count. Before those, it was:\n" + said
+		}
+		for n := 0; ; n++ {
 			answer, err := at.desk.Wait(ctx, fmt.Sprint(n), state.Question{
 				Kind: state.Plain, Choices: []string{"go", "stop"}, Text: fmt.Sprintf("Go on with this plan, or stop? You can first edit %s\n%s", path, said),
 			})
