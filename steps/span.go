@@ -48,6 +48,9 @@ func (w *World) tracked(ctx context.Context, c *engine.Call) (*workspace.Workspa
 func (w *World) beginSpan(ctx context.Context, c *engine.Call, by workspace.Author, idle func() (time.Time, error)) (s span, err error) {
 	ctx = context.WithoutCancel(ctx) // a step that is being stopped has still to be joined
 	s = span{world: w, step: fmt.Sprint(c.Path(), "@", c.Attempt())}
+	if err := w.lostWorktree(c.Dir()); err != nil {
+		return s, err
+	}
 	if s.space, err = w.tracked(ctx, c); s.space != nil {
 		s.before, err = s.space.Begin(ctx, s.step, by, idle)
 	} else if err == nil && w.Rewindable && git.Top(c.Dir()) != "" {

@@ -199,6 +199,20 @@ func RemoveWorktrees(run *state.Run) error {
 	return err
 }
 
+// lostWorktree gives an error if a step's directory is in a call's worktree that a person has removed.
+func (w *World) lostWorktree(dir string) error {
+	if _, missing := os.Stat(dir); w.Double != nil || !errors.Is(missing, fs.ErrNotExist) {
+		return nil
+	}
+	trees, err := listWorktrees(w.Crew.Run)
+	for path, tree := range trees {
+		if tree.Dir == dir && !strings.HasPrefix(path, "(") { // that of a whole run is no step's
+			return fmt.Errorf("its worktree is gone; begin it anew with `rkflow rewind %s '%s'`", w.Crew.Run.ID, path)
+		}
+	}
+	return blame(err)
+}
+
 func listWorktrees(run *state.Run) (map[string]Worktree, error) {
 	trees := map[string]Worktree{}
 	err := run.View(func(tx *state.Tx) error {

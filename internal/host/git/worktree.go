@@ -49,6 +49,19 @@ func Plan(ctx context.Context, dir, root, branch, base string, exact bool) (w Wo
 	} else if !valid || strings.HasPrefix(branch, "-") || branch == "HEAD" {
 		return w, fmt.Errorf("%q cannot name a branch", branch)
 	}
+	for i := range len(branch) { // nor can a branch be in a folder that has the name of another
+		if branch[i] != '/' {
+			continue
+		}
+		if _, taken, err := lookUp(ctx, dir, "show-ref", "-q", "--verify", "refs/heads/"+branch[:i]); err != nil {
+			return w, err
+		} else if taken && exact {
+			return w, fmt.Errorf("there can be no branch %s beside the branch %s: name another", branch, branch[:i])
+		} else if taken {
+			branch = branch[:i] + "-" + branch[i+1:]
+			w.Branch = branch
+		}
+	}
 	for n := 2; ; n++ {
 		// A branch also cannot have the name of a folder of branches.
 		taken, err := run(ctx, dir, "for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads/"+w.Branch)
