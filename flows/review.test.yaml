@@ -156,13 +156,14 @@ cases:
     expect: {path: [back_to_best, accepted_commit]}
 
   - name: a conflict on the branch goes to the builder, and the reviewer sees what that changes
-    inputs: {onto: topic}
+    inputs: {onto: topic, setup: make deps}
     script:
       build: [Done., {expect: It conflicts., reply: Merged.}]
       review: ["VERDICT: approve", {expect: [git diff tip checkpoint, git diff marked checkpoint], reply: "VERDICT: approve"}]
       commit: [{commit: "", rejection: It conflicts., base: tip, work: marked}, abc1234]
     expect:
       outputs: {rounds: 2, commit: abc1234}
+      path: [commit, set_up, commit]
 
   - name: work that is deferred stays on its branch, and nobody is asked
     inputs: {exhausted: defer, rounds: 1}

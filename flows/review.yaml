@@ -53,6 +53,7 @@ vars:
   best: {commit: "", round: 0, evidence: null} # the last work whose tests passed, which the reviewer has seen
   start: "" # the commit that the work is on top of
   tree: "" # the files before the work
+  unprepared: false # the files have taken in other commits since the setup last ran
 
 steps:
   - {id: start, name: Note the starting commit, checkpoint: true, of: HEAD}
@@ -98,6 +99,8 @@ steps:
       - if: lower(steps.unblock.answer) == "stop"
         fail: "Stopped, as the builder could not go on: ${{ steps.build.question }}"
 
+      - {<<: *tests, id: set_up, name: Run the setup again, if: vars.unprepared and not steps.unblock.ran, run: "(eval ${{ inputs.setup }})", litter: true, check: false}
+      - {if: steps.set_up.ok, set: {unprepared: false}}
       - {<<: *tests, id: tests, if: inputs.test != "" and not steps.unblock.ran, run: "(eval ${{ inputs.test }})", litter: true, check: false}
       - id: stage
         name: Note the work
@@ -182,6 +185,7 @@ steps:
           tree: ${{ steps.commit.base }}
           best: '${{ {commit: steps.commit.work, round: 0, evidence: nil} }}'
           history: []
+          unprepared: ${{ inputs.setup != "" }}
       - id: headway
         name: See whether the rounds lead anywhere
         if: not steps.commit.ran or steps.commit.rejection != ""

@@ -30,7 +30,7 @@ func (c committer) land(ctx context.Context) (result commitResult, err error) {
 			return result, err
 		}
 		result = commitResult{Rejection: landing.Rejection}
-		if result.Rejection == "" && landing.Merged {
+		if result.Rejection == "" && (landing.Merged || landing.Resolved) {
 			result.Rejection, err = c.testMerged(ctx)
 		}
 		if c.Of, c.Since = landing.To, landing.Tip; result.Rejection == "" && err == nil {
@@ -60,7 +60,7 @@ func (c committer) putOnTop(ctx context.Context) (workspace.Landing, error) {
 		return landing, err
 	}
 	_, err = inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, _ site) (nothing, error) {
-		return nothing{}, space.Move(context.WithoutCancel(ctx), landing.Return)
+		return nothing{}, space.Land(context.WithoutCancel(ctx), landing)
 	})
 	return landing, err
 }

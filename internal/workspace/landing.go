@@ -15,7 +15,8 @@ import (
 type Landing struct {
 	Return
 	Tip       string `json:"tip"`
-	Merged    bool   `json:"merged,omitempty"` // it has taken in commits that it was not tested with
+	Merged    bool   `json:"merged,omitempty"`   // it has taken in commits that it was not tested with
+	Resolved  bool   `json:"resolved,omitempty"` // it has had a conflict, at which the setup could not run
 	Rejection string `json:"rejection,omitempty"`
 }
 
@@ -36,7 +37,7 @@ func (w *Workspace) PlanLanding(ctx context.Context, checkpoint, branch string) 
 		return l, cmp.Or(err, fmt.Errorf("there is no branch %s to land on", branch))
 	}
 	checkpoint = cmp.Or(checkpoint, l.Before)
-	base, err := w.MergeBase(ctx, l.Tip, checkpoint)
+	base, err := w.baseOf(ctx, checkpoint, l.Tip)
 	if err != nil {
 		return l, err
 	}
@@ -56,11 +57,46 @@ func (w *Workspace) PlanLanding(ctx context.Context, checkpoint, branch string) 
 			"and remove the conflict markers. A file with none is yours as you left it: `git diff HEAD` shows what that undoes. No git merge is under way.\n%s", branch, lines(conflicts))
 		return l, err
 	}
+	l.Resolved = earlier != nil
 	markers, err := w.Markers(ctx, l.Tip, merged.Commit, earlier)
 	if markers != nil {
 		l.Rejection = "The work has conflict markers, which cannot be committed. Resolve and remove them:\n" + lines(markers)
 	}
 	return l, err
+}
+
+// baseOf gives the commit that the work in a checkpoint is a change to. That is where it leaves the branch, unless it began from commits
+// that the branch does not have, as after a person's reset or amend. Those are not the work, and nobody has reviewed them with it.
+func (w *Workspace) baseOf(ctx context.Context, checkpoint, tip string) (string, error) {
+	shared, err := w.MergeBase(ctx, tip, checkpoint)
+	all, unreadable := moments.List(w.run.File, w.Top+"\x00")
+	if err := cmp.Or(err, unreadable); err != nil {
+		return "", err
+	}
+	for _, m := range slices.Backward(slices.CompactFunc(all, func(a, b moment) bool { return a.Start == b.Start })) {
+		began, err := w.Parent(ctx, m.Start.Commit)
+		if err != nil || began == shared {
+			return shared, err
+		}
+		if own, err := w.Follows(ctx, checkpoint, began); err != nil {
+			return "", err
+		} else if !own { // a later landing's, which failed
+			continue
+		}
+		if has, err := w.Follows(ctx, shared, began); has || err != nil {
+			return shared, err
+		}
+		return began, nil
+	}
+	return shared, nil
+}
+
+// Land puts the checkout where a landing says. It can be called again after a kill.
+func (w *Workspace) Land(ctx context.Context, l Landing) error {
+	if err := w.FollowSubmodules(ctx, l.Before, l.To); err != nil {
+		return err
+	}
+	return w.Move(ctx, l.Return)
 }
 
 // onto makes the change from base to work on top of tip.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/job"
@@ -97,26 +97,68 @@ func (w Worktree) DropBranch(ctx context.Context) error {
 }
 
 // Markers lists the conflict markers that a change adds, as FILE:LINE. A row of equals signs, which
-// may underline a heading, counts only in the files that have had a conflict.
+// may underline a heading, counts only in the files that have had a conflict. Those are read whatever their attributes say.
 func (c *Checkout) Markers(ctx context.Context, from, to string, conflicted []Path) (places []string, err error) {
 	out, err := c.request("diff-tree", "-r", "--check", from, to, "--").run(ctx)
 	if refusal, ok := errors.AsType[*Error](err); err != nil && (!ok || refusal.Code > 3) {
 		return nil, err
 	}
-	for line := range strings.Lines(out) {
-		place, isMarker := strings.CutSuffix(line, ": leftover conflict marker\n")
-		at := strings.LastIndexByte(place, ':')
-		if !isMarker || at < 0 {
+	changes, err := c.Changes(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		hadConflict := slices.Contains(conflicted, change.Path)
+		if !hadConflict && !(strings.Contains(out, ": leftover conflict marker\n") && strings.Contains("\n"+out, "\n"+change.Path.Name()+":")) {
 			continue
 		}
-		content, err := c.request("cat-file", "blob", to+":"+place[:at]).run(ctx)
-		if err != nil && !Refused(err) {
-			return nil, err
+		var texts [2]string
+		for i, e := range []Entry{change.Old, change.New} {
+			if e.regular() && err == nil {
+				texts[i], err = c.request("cat-file", "blob", e.ID).run(ctx)
+			}
 		}
-		number, _ := strconv.Atoi(place[at+1:])
-		if lines := strings.Split(content, "\n"); number < 1 || number > len(lines) || !strings.HasPrefix(lines[number-1], "=") || slices.Contains(conflicted, PathOf(place[:at])) {
-			places = append(places, place)
+		for _, line := range addedMarkers(texts[0], texts[1], hadConflict) {
+			places = append(places, fmt.Sprintf("%s:%d", change.Path, line))
 		}
 	}
-	return places, nil
+	return places, err
+}
+
+// addedMarkers gives the numbers of the lines of a text that are conflict markers, beyond those that it had before.
+func addedMarkers(before, after string, equals bool) (numbers []int) {
+	marker := regexp.MustCompile(`^(?:(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7})$`)
+	had := map[string]int{}
+	for line := range strings.SplitSeq(before, "\n") {
+		had[strings.TrimSpace(line)]++
+	}
+	for i, line := range strings.Split(after, "\n") {
+		if line = strings.TrimRight(line, " \t\r"); marker.MatchString(line) && (equals || line[0] != '=') {
+			if had[line]--; had[line] < 0 {
+				numbers = append(numbers, i+1)
+			}
+		}
+	}
+	return numbers
+}
+
+// FollowSubmodules moves the submodules that are checked out as a change moves them. It can be called again.
+func (c *Checkout) FollowSubmodules(ctx context.Context, from, to string) error {
+	changes, err := c.Changes(ctx, from, to)
+	for _, change := range changes {
+		dir, commit := c.file(change.Path), change.New.ID
+		if !change.New.IsSubmodule() || Top(dir) != dir {
+			continue
+		}
+		if _, err = run(ctx, dir, "cat-file", "-e", commit); Refused(err) {
+			_, err = run(ctx, dir, "fetch", "-q", "origin", commit)
+		}
+		if err == nil {
+			_, err = run(ctx, dir, "checkout", "-q", "--recurse-submodules", "--detach", commit)
+		}
+		if err != nil {
+			return fmt.Errorf("the submodule %s cannot be moved to %.12s: %w", change.Path, commit, err)
+		}
+	}
+	return err
 }

@@ -104,24 +104,89 @@ func TestShipLandsWhatItCanAndAResumeLandsTheRest(t *testing.T) {
 
 func TestShipLandsNoConflictMarker(t *testing.T) {
 	r := newRig(t)
+	r.Write(".gitattributes", "shared.txt -diff\n") // as a lockfile often has; git's own check then passes it over
+	r.Git("add", ".")
+	r.Git("commit", "-m", "Add attributes")
 	left, right := writesFor("Say left", "shared.txt", "left\n"), writesFor("Say right", "shared.txt", "right\n")
 	r.meeting(&left, &right)
 	args, _, _ := r.shipArgs("ship", []scripted.Turn{left, right}, "tasks=Say left", "tasks=Say right", "rounds=2")
 	contains(t, r.Run(args...).Want(1).Stderr, "conflict markers")
-	equal(t, "commits", r.commits("rkflow/r"), "2")
+	equal(t, "commits", r.commits("rkflow/r"), "3")
 	if got := r.Git("show", "rkflow/r:shared.txt"); got != "left" && got != "right" {
 		t.Errorf("the branch has %q", got)
 	}
+}
+
+func TestShipRunsTheSetupAfterAConflict(t *testing.T) {
+	r := newRig(t)
+	left, right := writesFor("Say left", "shared.txt", "left\n", "left.dep", ""), writesFor("Say right", "shared.txt", "right\n", "right.dep", "")
+	r.meeting(&left, &right)
+	args, _, _ := r.shipArgs("ship", []scripted.Turn{writesFor("It conflicts with yours", "shared.txt", "both\n"), left, right}, "tasks=Say left", "tasks=Say right", "rounds=2",
+		"evidence=false", "setup=test ! -e left.dep -o ! -e right.dep || touch installed", "test=test ! -e left.dep -o ! -e right.dep -o -e installed")
+	r.Run(args...).Want(0)
+	equal(t, "the files", r.Git("diff", "--name-only", "HEAD", "rkflow/r"), "left.dep\nright.dep\nshared.txt")
+}
+
+func TestATaskWhoseWorktreeIsRemovedCanBeginAnew(t *testing.T) {
+	r := newRig(t)
+	args, builder, _ := r.shipArgs("ship", []scripted.Turn{writesFor("Add a", "a", "")}, "tasks=Add a", "rounds=1", "evidence=false", "test=test -e "+r.Root+"/mended")
+	r.Run(args...).Want(1)
+	r.Write(r.Root+"/mended", "")
+	r.Exec(r.Command("rm", "-rf", r.State+"/worktrees")).Want(0)
+	contains(t, r.resume().Want(1).Stderr, "rkflow rewind r 'tasks[0].work'")
+	equal(t, "prompts", len(builder.Prompts()), 1)
+	r.Run("rewind", "r", "tasks[0].work").Want(0)
+	r.resume().Want(0)
+	equal(t, "the commits", r.Git("log", "--format=%s", "--name-only", "HEAD..rkflow/r"), "Add a\n\na")
+}
+
+// landAfter runs a flow that makes the default branch, and lands work.txt on it from a worktree in which a command has run.
+func (r rig) landAfter(command, test string) {
+	r.t.Helper()
+	r.Write(r.Root+"/task.yaml", fmt.Sprintf("steps: [run: %q, {commit: Work, onto: rkflow/r, test: %q}]", "echo work >work.txt; "+command, test))
+	r.flow("steps: [queue: '', {call: task.yaml, worktree: {temporary: true}}]")
+	r.run().Want(0)
+}
+
+func TestALandingBringsBackNoCommitThatTheBranchHasLost(t *testing.T) {
+	r := newRig(t)
+	r.Write("dropped", "")
+	r.Git("add", ".")
+	r.Git("commit", "-m", "Add what is dropped")
+	r.landAfter("git branch -f rkflow/r HEAD~", "test ! -e dropped")
+	equal(t, "the commits", r.Git("log", "--format=%s", "--name-only", "HEAD~..rkflow/r"), "Work\n\nwork.txt")
+}
+
+func TestALandingIsTestedWithTheSubmoduleThatTheBranchHas(t *testing.T) {
+	r := newRig(t)
+	r.Exec(r.Command("sh", "-ec", `git clone -q . "$0"; git -C "$0" -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Newer
+		git -c protocol.file.allow=always submodule add -q "$0" lib; newer=$(git write-tree)
+		git -C lib checkout -q HEAD~; git commit -qam "Add lib"; git branch bump $(git commit-tree -p HEAD -m Bump $newer)`, r.Root+"/lib")).Want(0)
+	r.landAfter("git branch -f rkflow/r bump", "git -C lib log -1 | grep Newer")
+	equal(t, "the commits", r.Git("log", "--format=%s", "--name-only", "bump..rkflow/r"), "Work\n\nwork.txt")
+}
+
+func TestAnotherPlanReplacesTheOneThatWasOffered(t *testing.T) {
+	r := newRig(t)
+	r.flow(`
+steps:
+  - {plan: "- One", confirm: true}
+  - {id: second, plan: "- Two", confirm: true}
+outputs: {title: "${{ steps.second.tasks[0].title }}"}`)
+	r.run().Want(3)
+	r.answer("go").Want(3)
+	equal(t, "the task", output(t, r.answer("go").Want(0), "title"), "Two")
 }
 
 func TestShipRefusesBeforeItMakesABranch(t *testing.T) {
 	r := newRig(t)
 	r.Git("branch", "taken")
 	for want, inputs := range map[string][]string{
-		"there is a cycle": {"tasks=One (after Two)", "tasks=Two (after One)"},
-		"there is no task": {"plan=Only prose."},
-		"taken":            {"tasks=One", "branch=taken"},
-		"nowhere":          {"tasks=One", "base=nowhere"},
+		"there is a cycle":  {"tasks=One (after Two)", "tasks=Two (after One)"},
+		"there is no task":  {"plan=Only prose."},
+		"taken":             {"tasks=One", "branch=taken"},
+		"beside the branch": {"tasks=One", "branch=taken/x"},
+		"nowhere":           {"tasks=One", "base=nowhere"},
 	} {
 		args, builder, _ := r.shipArgs("ship", nil, inputs...)
 		contains(t, r.Run(args...).Want(1).Stdout, want)
