@@ -48,7 +48,7 @@ steps:
           | map(({program: .program, branch: .work.branch, commit: .work.outputs.commit, evidence: .work.outputs.evidence, rounds: .work.outputs.rounds}))
           | sortBy(.commit) }}
   - if: len(vars.passed) == 0
-    fail: "No entry has passed its tests: ${{ steps.entries.error }}"
+    fail: "No entry has passed its tests, and a resume tries none again; `rkflow rewind ${{ run.id }} entries` begins anew. The first failure: ${{ steps.entries.error }}"
 
   - id: judged
     call: contest.judge.yaml
