@@ -158,6 +158,7 @@ cases:
   - name: a conflict on the branch goes to the builder, and the reviewer sees what that changes
     inputs: {onto: topic, setup: make deps}
     script:
+      set_up: {expect: make deps}
       build: [Done., {expect: It conflicts., reply: Merged.}]
       review: ["VERDICT: approve", {expect: [git diff tip checkpoint, git diff marked checkpoint], reply: "VERDICT: approve"}]
       commit: [{commit: "", rejection: It conflicts., base: tip, work: marked}, abc1234]
