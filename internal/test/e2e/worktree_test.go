@@ -158,9 +158,7 @@ func TestALentAgentWorksInTheWorktree(t *testing.T) {
 
 func TestBacklogFromAGitHook(t *testing.T) {
 	r := newRig(t)
-	builder := r.Agent("tasks[0].work.builder", scripted.Script{Report: scripted.Claude, Default: writes("work")})
-	r.reviewers(nil, nil)
-	r.Agent("tasks[0].work.reviewer", scripted.Script{Report: scripted.Claude, Default: approves()})
+	builder, _ := r.reviewers([]scripted.Turn{writes("work")}, []scripted.Turn{approves()})
 	before := r.checkout()
 	run := r.Rkflow("run", "backlog", "tasks=One", "test=git status --short | grep f.txt", "--agent", "reviewer=claude", "--id", "r", "--unattended")
 	run.Env = append(run.Env, "GIT_DIR="+r.Work+"/.git", "GIT_WORK_TREE="+r.Work, "GIT_INDEX_FILE="+r.Work+"/.git/index")
