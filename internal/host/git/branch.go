@@ -33,7 +33,7 @@ func (c *Checkout) MoveBranch(ctx context.Context, branch, from, to string) (boo
 	return c.Follows(ctx, tip, to)
 }
 
-// CheckedOut reports whether any checkout of the repository is on a branch.
+// CheckedOut reports whether any checkout of the repository is on a branch, or is rebasing it.
 func (c *Checkout) CheckedOut(branch string) bool {
 	linked, _ := os.ReadDir(filepath.Join(c.Repo, "worktrees"))
 	dirs := []string{c.Repo}
@@ -41,8 +41,10 @@ func (c *Checkout) CheckedOut(branch string) bool {
 		dirs = append(dirs, filepath.Join(c.Repo, "worktrees", entry.Name()))
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
-		head, _ := os.ReadFile(filepath.Join(dir, "HEAD"))
-		return strings.TrimSpace(string(head)) == "ref: refs/heads/"+branch
+		return slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, func(file string) bool {
+			head, _ := os.ReadFile(filepath.Join(dir, file))
+			return strings.TrimPrefix(strings.TrimSpace(string(head)), "ref: ") == "refs/heads/"+branch
+		})
 	})
 }
 

@@ -236,7 +236,9 @@ func TestNothingLandsOnABranchThatIsCheckedOut(t *testing.T) {
 	r.flow("steps: [queue: topic, run: git switch -q topic, {call: task.yaml, worktree: true}]")
 	r.run("--unattended").Want(3)
 	contains(t, r.pending("question").Question, "topic is checked out")
-	r.Git("switch", "-q", "main")
+	r.sh("GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD") // its end or its abort would set the branch
+	r.answer("continue").Want(3)
+	r.sh("git rebase --abort; git switch -q main")
 	r.answer("continue").Want(0)
 	equal(t, "the commits", r.subjects("topic"), []string{"Work"})
 }
