@@ -84,7 +84,7 @@ steps:
       pr_rounds: ${{ inputs.pr_rounds }}
       title: |-
         ${{ not steps.given.ran ? split(trim(inputs.goal), "\n")[0]
-          : steps.understood.tasks[findIndex(steps.tasks.results, .work.ok)].title + (len(steps.tasks.states) > 1 ? ", and more" : "") }}
+          : steps.understood.tasks[findIndex(steps.tasks.results, .work.ok and .work.outputs.commit != "")].title + (len(steps.tasks.states) > 1 ? ", and more" : "") }}
     worktree: {<<: *worktree, name: pull request}
   - if: any(steps.tasks.results, not .work.ok)
     fail: ${{ count(steps.tasks.results, not .work.ok) }} of ${{ len(steps.tasks.states) }} tasks are not on ${{ steps.queue.branch }}.

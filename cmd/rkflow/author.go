@@ -11,6 +11,7 @@ import (
 
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
+	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/workflow"
 )
 
@@ -24,7 +25,8 @@ func checkCommand() *cli.Command {
 		Usage:     "find the mistakes in flows",
 		ArgsUsage: "FLOW…",
 		Description: `Prints each error of the flows, and of the files that they use, as
-file:line:column: message. It exits 2 if there is one. Test files are passed over.
+file:line:column: message. It exits 2 if there is one. Test files are passed over,
+and a file in a folder called programs is checked as a profile.
 A use of a step's data that does not fit its schema is a warning, on standard error.
 
   rkflow check nightly
@@ -88,8 +90,12 @@ func schemaCommand() *cli.Command {
 		Description: `A flow points at it with the line "# yaml-language-server: $schema=flow.schema.json".
 
   rkflow schema > .rkflow/flow.schema.json`,
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "program", Usage: "print that of an agent program's profile instead"}},
 		Action: action(0, 0, func(c call) error {
 			schema, err := workflow.Schema(runner.Specs())
+			if c.Bool("program") {
+				schema, err = program.Schema()
+			}
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ error, with the text on standard input.
 
 // hook exits 0 whatever an agent program sends: they take other codes for a refusal.
 func hook(c call) error {
-	p, ok := program.Named(c.arg(0))
+	p, ok := agent.HookProgram(c.arg(0))
 	if !ok {
 		return usagef("%q is not one of: %s, custom", c.arg(0), strings.Join(program.Names(), ", "))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
@@ -55,6 +56,10 @@ func policy(c call) error {
 	if err != nil {
 		return err
 	}
+	settings, err := config.Load()
+	if err != nil {
+		return err
+	}
 	scope := approve.Scope{Temp: os.TempDir(), Resolve: proc.RealPath}
 	scope.Home, _ = os.UserHomeDir()
 	if scope.Dir, err = workingDir(); err != nil {
@@ -62,7 +67,7 @@ func policy(c call) error {
 	}
 	disk := undo.Survey(c.Context.Context, scope.Dir, time.Time{}, string(c.home))
 	scope.Disk = disk
-	verdict := flow.LiteralPolicy().Merge(extra).Decide(scope, approve.Request{Kind: approve.Command, Command: c.arg(0)})
+	verdict := flow.LiteralPolicy().Merge(settings.Policy).Merge(extra).Decide(scope, approve.Request{Kind: approve.Command, Command: c.arg(0)})
 	return c.emit(verdict, func(w io.Writer) {
 		fmt.Fprintf(w, "decision:  %s\ndangerous: %t\nreason:    %s\n", verdict.Decision, verdict.Dangerous, text.Safe(verdict.Reason))
 		fmt.Fprintf(w, "outward:     %t\nrecoverable: %t\n", verdict.Outward, verdict.Recoverable)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -23,7 +24,7 @@ func setupCommand() *cli.Command {
 		Usage:     "have agents that you start by hand report their state",
 		ArgsUsage: "PROGRAM",
 		Description: `Shows a change to the program's own settings, and makes it only with --yes. Agents
-that a run launches need no setup. PROGRAM is one of: ` + strings.Join(program.Names(), ", ") + `.
+that a run launches need no setup. PROGRAM is one of: ` + strings.Join(configurable(), ", ") + `.
 
   rkflow setup claude
   rkflow setup claude --yes
@@ -36,6 +37,14 @@ that a run launches need no setup. PROGRAM is one of: ` + strings.Join(program.N
 	}
 }
 
+// configurable lists the programs that can be set up.
+func configurable() []string {
+	return slices.DeleteFunc(program.Names(), func(name string) bool {
+		_, can := program.SetupOf(name, "", os.Getenv)
+		return !can
+	})
+}
+
 func setUp(c call) error {
 	binary, err := setup.Binary()
 	if err != nil {
@@ -44,7 +53,7 @@ func setUp(c call) error {
 	name, undo := c.arg(0), c.Bool("undo")
 	needs, ok := program.SetupOf(name, binary, os.Getenv)
 	if !ok {
-		return usagef("%q is not one of: %s", name, strings.Join(program.Names(), ", "))
+		return usagef("%q is not one of: %s", name, strings.Join(configurable(), ", "))
 	}
 	changes, err := setup.Plan(c.home, needs, undo)
 	applied := c.Bool("yes") && len(changes) > 0

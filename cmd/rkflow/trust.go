@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -28,15 +30,19 @@ func loadFlow(target string) (*workflow.Flow, runner.Sources, error) {
 // loadToRun is loadFlow for a flow whose commands will run.
 func (c call) loadToRun(target string) (*workflow.Flow, runner.Sources, error) {
 	flow, sources, err := loadFlow(target)
-	if err != nil {
+	if sources.Asked = strings.Join(os.Args[1:], " "); err != nil {
 		return nil, sources, err
 	} else if c.Bool("trust") {
 		return flow, sources, sources.Trust(c.home)
 	}
 	files, err := sources.Untrusted(c.home)
 	if len(files) > 0 {
+		what := "flow"
+		if !slices.ContainsFunc(files, func(path string) bool { return !runner.IsProfile(path) }) {
+			what = "profile"
+		}
 		err = failure{
-			usagef("%s uses a flow from this repository that is new or has changed, and a flow can run any command", target),
+			usagef("%s uses a %s from this repository that is new or has changed, and a %[2]s can run any command", target, what),
 			"read " + strings.Join(files, ", ") + "; then give the same command with --trust", "untrusted",
 		}
 	}

@@ -8,17 +8,38 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/rkflow/rkflow/internal/usage"
+	"github.com/rkflow/rkflow/mux/approve"
 	"github.com/rkflow/rkflow/workflow"
 )
 
 // Config is the user's config.yaml.
 type Config struct {
-	Prices usage.Prices `yaml:"prices"`
+	Agents  map[string]Programs `yaml:"agents"` // for the built-in flows, by the agents' names
+	Approve yaml.Node           `yaml:"approve"`
+	Notify  string              `yaml:"notify"`
+	Prices  usage.Prices        `yaml:"prices"`
+
+	Policy approve.Policy `yaml:"-"` // read from Approve
+}
+
+// Programs are those of an agent as --agent takes them. They may be written as a list.
+type Programs string
+
+// UnmarshalYAML reads either form.
+func (p *Programs) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind != yaml.SequenceNode {
+		return n.Decode((*string)(p))
+	}
+	var list []string
+	err := n.Decode(&list)
+	*p = Programs(strings.Join(list, ","))
+	return err
 }
 
 // Dir is the folder of the user's own settings and flows, or "".
@@ -65,6 +86,12 @@ func Load() (c Config, err error) {
 		decoder := yaml.NewDecoder(strings.NewReader(text))
 		decoder.KnownFields(true)
 		err = decoder.Decode(&c)
+	}
+	if err == nil && len(c.Approve.Content)+len(c.Approve.Value) > 0 {
+		data, _ := yaml.Marshal(&c.Approve) // it has just been read
+		if c.Policy, err = workflow.ParsePolicy("approve", data); err != nil {
+			err = errors.New(regexp.MustCompile(`(?m)^approve:\d+:\d+`).ReplaceAllString(err.Error(), "approve"))
+		}
 	}
 	for model, p := range c.Prices {
 		for _, price := range []*float64{&p.Input, p.CacheRead, p.CacheWrite, &p.Output} {

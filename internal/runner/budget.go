@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/config"
+	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
-	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow/engine"
 )
@@ -77,7 +77,8 @@ func Unpriced(run *state.Run) (lines []string, err error) {
 	for _, a := range flow.AllAgents() {
 		spec := plan.literalSpec(a)
 		for _, alternative := range append([]agent.Alternative{{Use: spec.Use, Model: spec.Model}}, spec.Fallback...) {
-			p, known := program.Named(alternative.Use)
+			p, _ := plan.Sources.Profiles.Program(alternative.Use)
+			known := p != mux.Custom() && !p.Traits().Unreadable
 			_, priced := settings.Prices.Find(alternative.Model)
 			line := fmt.Sprintf("the cost of %s (%s) cannot be known", a.Name, cmp.Or(alternative.Use, "its own program"))
 			switch {

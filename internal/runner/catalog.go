@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/workflow"
@@ -42,10 +43,18 @@ func Catalog(home state.Home) (all []Described, err error) {
 	return all, nil
 }
 
-// Check loads flows, given by path or name. It gives the files of those that are
+// Check loads flows, given by path or name, and profiles. It gives the files of those that are
 // valid, and the problems of the others, each once.
 func Check(targets []string) (valid []string, problems, warnings workflow.Problems) {
 	for _, target := range targets {
+		if IsProfile(target) {
+			if err := checkProfile(target); err != nil {
+				problems = appendNew(problems, problemsOf(target, errors.New(strings.TrimPrefix(err.Error(), target+": "))))
+			} else {
+				valid = append(valid, target)
+			}
+			continue
+		}
 		flow, sources, err := Load(target)
 		if err != nil {
 			problems = appendNew(problems, problemsOf(target, err))

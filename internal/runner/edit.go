@@ -42,6 +42,9 @@ func (r *Runner) Edit(flow *workflow.Flow, sources Sources) error {
 	if err := engine.Compatible(old, cfg); err != nil {
 		return Misfit{err}
 	}
+	if sources.Profiles, err = sources.Profiles.Trusted(r.Run.Home); err != nil {
+		return err
+	}
 	plan.Sources, plan.Inputs = sources, inputs
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
 		s.Flow = flow.Name

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rkflow/rkflow/flows"
 	"github.com/rkflow/rkflow/internal/config"
-	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/steps"
 	"github.com/rkflow/rkflow/workflow"
 	"github.com/rkflow/rkflow/workflow/engine"
@@ -115,19 +114,22 @@ type Sources struct {
 	Root  string            `json:"root"`
 	Files map[string][]byte `json:"files"`
 	Names map[string]Listed `json:"names,omitempty"` // the flows that were found by name
+
+	Profiles Profiles `json:"profiles,omitzero"`
+	Asked    string   `json:"-"` // the command line, which may name a profile
 }
 
 // Specs declares the steps that a flow can use.
 func Specs() []workflow.Spec { return engine.Specs(steps.All(nil)) }
 
-func loader() workflow.Loader {
-	return workflow.Loader{Specs: Specs(), Programs: append(program.Names(), "shell")}
+func (p Profiles) loader() workflow.Loader {
+	return workflow.Loader{Specs: Specs(), Programs: append(p.Names(), "shell")}
 }
 
 // Load loads and checks a flow, given by its path or its name.
 func Load(flow string) (*workflow.Flow, Sources, error) {
-	s := Sources{Root: flow, Files: map[string][]byte{}, Names: map[string]Listed{}}
-	l := loader()
+	s := Sources{Root: flow, Files: map[string][]byte{}, Names: map[string]Listed{}, Profiles: FindProfiles()}
+	l := s.Profiles.loader()
 	l.Read = func(path string) ([]byte, error) {
 		data, err := ReadFile(path)
 		if err == nil {
@@ -192,7 +194,7 @@ func (s Sources) load(root string) (flow *workflow.Flow, used []string, err erro
 
 // loader reads the stored files, and tells onRead of each.
 func (s Sources) loader(onRead func(path string)) workflow.Loader {
-	l := loader()
+	l := s.Profiles.loader()
 	l.Read = func(path string) ([]byte, error) {
 		if data, ok := s.Files[path]; ok {
 			onRead(path)

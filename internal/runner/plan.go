@@ -7,17 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/approve"
-	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
@@ -53,22 +50,28 @@ type Override struct {
 // ParseOverride reads programs such as codex:gpt-5,claude. A model's name may hold a comma too.
 func ParseOverride(text string) (Override, error) {
 	var all []agent.Alternative
+	names := FindProfiles().Names()
 	for part := range strings.SplitSeq(text, ",") {
 		use, model, _ := strings.Cut(strings.TrimSpace(part), ":")
 		switch last := len(all) - 1; {
-		case slices.Contains(program.Names(), use):
+		case slices.Contains(names, use):
 			all = append(all, agent.Alternative{Use: use, Model: model})
 		case last >= 0 && all[last].Model != "":
 			all[last].Model += "," + part
 		default:
-			return Override{}, fmt.Errorf("%q is not one of: %s", use, strings.Join(program.Names(), ", "))
+			return Override{}, fmt.Errorf("%q is not one of: %s", use, strings.Join(names, ", "))
 		}
 	}
 	return Override{Use: all[0].Use, Model: all[0].Model, Fallback: all[1:]}, nil
 }
 
-// adjust applies the command line to an agent.
-func (p Plan) adjust(role string, spec *agent.Spec) {
+// adjust applies the command line to an agent, and gives it its profiles.
+func (p Plan) adjust(role string, spec *agent.Spec) error {
+	p.override(role, spec)
+	return p.Sources.Profiles.describe(spec)
+}
+
+func (p Plan) override(role string, spec *agent.Spec) {
 	spec.Policy = spec.Policy.Merge(p.Approve)
 	o, ok := p.Agents[role]
 	if !ok {
@@ -91,7 +94,7 @@ func (p Plan) adjust(role string, spec *agent.Spec) {
 // literalSpec gives what is known of an agent before the run.
 func (p Plan) literalSpec(a *workflow.AgentDecl) agent.Spec {
 	spec := steps.SpecOf(a.Name, a.Literal)
-	p.adjust(a.Name, &spec)
+	_ = p.adjust(a.Name, &spec) // the preflight reports it
 	return spec
 }
 
@@ -119,18 +122,18 @@ func (r *Runner) Change(c Changes) error {
 		if err := (Plan{Agents: c.Agents}).CheckOverrides(flow); err != nil {
 			return Misfit{err}
 		}
-		for name, o := range c.Agents {
-			for _, a := range append(o.Fallback, agent.Alternative{Use: o.Use}) {
-				err = cmp.Or(err, installed(name, a.Use))
+		all := map[string]Override{}
+		maps.Copy(all, p.Agents)
+		maps.Copy(all, c.Agents)
+		p.Agents, p.Sources.Profiles = all, p.Sources.Profiles.refreshed()
+		for _, a := range flow.AllAgents() {
+			if _, changed := c.Agents[a.Name]; changed {
+				err = cmp.Or(err, p.checkPrograms(a))
 			}
 		}
 		if err != nil {
 			return err
 		}
-		all := map[string]Override{}
-		maps.Copy(all, p.Agents)
-		maps.Copy(all, c.Agents)
-		p.Agents = all
 	}
 	p.Approve.Patience, p.Patient, p.TrustDir = cmp.Or(c.Patience, p.Approve.Patience), p.Patient || c.Patience != nil, p.TrustDir || c.TrustDir
 	return plans.Write(r.Run.File, "plan", p)
@@ -165,58 +168,12 @@ func (p Plan) CheckOverrides(flow *workflow.Flow) error {
 	return nil
 }
 
-// preflight finds what would stop the run later: no tmux, or an agent program that is missing.
-func (p Plan) preflight(flow *workflow.Flow, home state.Home) error {
-	agents := flow.AllAgents()
-	if len(agents) == 0 {
-		return nil
-	}
-	if _, err := tmux.Version(); err != nil {
-		return err
-	}
-	var problems []error
-	for _, a := range agents {
-		spec := p.literalSpec(a)
-		_, overridden := p.Agents[a.Name]
-		if spec.Name, spec.MCP = a.Name, a.Literal.MCP; spec.Use != "" || spec.Pane != "" || !a.Has("use") {
-			problems = append(problems, spec.CheckMCP())
-		}
-		if p.Worktree != nil && a.Literal.Host == "" && (spec.Pane != "" || a.Has("pane") && !overridden) {
-			problems = append(problems, fmt.Errorf("%s runs in a pane of its own, so it cannot work in a worktree; leave --worktree out", a.Name))
-		} else if spec.Pane != "" && a.Literal.Host == "" {
-			if _, err := mux.At(home, p.Adopt).Resolve(spec.Pane); err != nil {
-				problems = append(problems, fmt.Errorf("cannot adopt %s for %s: %w", spec.Pane, a.Name, err))
-			}
-		} else if spec.Command == nil && (overridden || !a.Has("command") && !a.Has("pane")) && !a.Has("env") && !a.Has("host") {
-			problems = append(problems, installed(a.Name, spec.Use))
-		}
-		for _, other := range spec.Fallback {
-			if !a.Has("env") && !a.Has("host") {
-				problems = append(problems, installed(a.Name, other.Use))
-			}
-		}
-	}
-	return errors.Join(problems...)
-}
-
-func installed(name, use string) error {
-	p, known := program.Named(use)
-	if _, err := exec.LookPath(use); err == nil || !known {
-		return nil
-	}
-	advice := "install it with `" + p.Traits().Install + "`"
-	for _, other := range program.Names() {
-		if _, err := exec.LookPath(other); err == nil {
-			advice += fmt.Sprintf(", or add --agent %s=%s", name, other)
-			break
-		}
-	}
-	return fmt.Errorf("%s needs %s, which is not on the PATH: %s", name, use, advice)
-}
-
 // Create stores a new run in dir, and makes the caller its runner. With no id it makes one up.
 func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runner, error) {
-	_, err := config.Load()
+	err := p.takeDefaults(flow)
+	if err == nil {
+		p.Sources.Profiles, err = p.Sources.Profiles.Trusted(home)
+	}
 	if err := cmp.Or(err, p.preflight(flow, home)); err != nil {
 		return nil, err
 	}
@@ -241,6 +198,9 @@ func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runn
 	run, owner, err := home.CreateRun(id, summary, func(tx *state.Tx) {
 		plans.Put(tx, "plan", p)
 		state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "started", Detail: flow.Name})
+		for _, line := range p.ignored(flow) {
+			state.Log(tx, state.Entry{Kind: state.Said, Text: "warning: " + line})
+		}
 	})
 	if errors.Is(err, state.ErrRunExists) {
 		err = fmt.Errorf("%w: %s; carry it on with `rkflow resume %[2]s`, or choose another id", err, id)

@@ -13,6 +13,7 @@ import (
 	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/internal/host/awake"
 	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/host/notify"
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
@@ -150,13 +151,23 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 		return cfg, plan, nil, err
 	}
 	world = &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell, Adopt: plan.Adopt, Prices: settings.Prices}, ExactCost: plan.Sources.mention("usage")}
+	if _, set := os.LookupEnv(notify.Variable); !set && settings.Notify != "" {
+		_ = os.Setenv(notify.Variable, settings.Notify) // only a NUL fails it
+	}
+	plan.Sources.Profiles = plan.Sources.Profiles.refreshed()
 	world.Agent = func(role string, spec *agent.Spec) {
-		plan.adjust(role, spec)
+		_ = plan.adjust(role, spec) // its launch gives the error
 		spec.TrustDir = plan.TrustDir && spec.Pane == "" && spec.Host == "" && r.owns(summary.Dir, spec.Dir)
 	}
 	cfg = engine.Config{Inputs: plan.Inputs, Steps: steps.All(world), Host: world.Host(), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}
 	if cfg.Flow, err = plan.Sources.Flow(); err != nil {
 		return cfg, plan, nil, err
+	}
+	for _, a := range cfg.Flow.AllAgents() {
+		spec := plan.literalSpec(a)
+		if err := plan.Sources.Profiles.describe(&spec); err != nil && !summary.Cancel {
+			return cfg, plan, nil, err
+		}
 	}
 	world.Rewindable = len(cfg.Flow.AllAgents()) > 0
 	cfg.Worktree, world.Workspaces = plan.Worktree.request(summary), workspace.NewSet(r.Run)

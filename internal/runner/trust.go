@@ -40,8 +40,8 @@ func (s Sources) named() (list []Listed) {
 	return list
 }
 
-// Untrusted lists the files of the repository's flows that were found by name and
-// that the user has not trusted as they now are.
+// Untrusted lists the files of the repository's flows that were found by name, and of its
+// profiles that they may use, that the user has not trusted as they now are.
 func (s Sources) Untrusted(home state.Home) (files []string, err error) {
 	for _, l := range s.named() {
 		if l.Source != InRepository {
@@ -57,12 +57,23 @@ func (s Sources) Untrusted(home state.Home) (files []string, err error) {
 			files = append(files, used...)
 		}
 	}
+	known, err := s.Profiles.Trusted(home)
+	for _, f := range s.wantedProfiles() {
+		if !slices.Contains(known.Repository, f) {
+			files = append(files, f.Path)
+		}
+	}
 	slices.Sort(files)
-	return slices.Compact(files), nil
+	return slices.Compact(files), err
 }
 
-// Trust remembers that the user trusts the repository's flows among the sources.
+// Trust remembers that the user trusts the repository's flows and profiles among the sources.
 func (s Sources) Trust(home state.Home) error {
+	for _, f := range s.wantedProfiles() {
+		if err := trusted.Write(home.Shared(), profileFingerprint(f), time.Now()); err != nil {
+			return err
+		}
+	}
 	for _, l := range s.named() {
 		if l.Source != InRepository {
 			continue

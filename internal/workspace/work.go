@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/state"
 )
@@ -60,7 +61,7 @@ func (s *Set) Unfinished(ctx context.Context) (list []state.Work, err error) {
 func (w *Workspace) Shelve(ctx context.Context, branch, message string) (commit string, err error) {
 	var p Plan
 	err = w.update(ctx, time.Time{}, func(v *view) error {
-		if v.Files.Position != v.At || v.At.Branch != branch || v.Operation() != "" {
+		if v.Files.Branch != branch || v.At.Branch != branch || v.Operation() != "" {
 			return nil
 		}
 		doubts, err := v.doubts(ctx, v.Work.Tree)
@@ -79,7 +80,17 @@ func (w *Workspace) Shelve(ctx context.Context, branch, message string) (commit 
 			return err
 		}
 		p.Position, p.Offered = v.At, work.Tree
-		commit, err = v.CommitUnchecked(ctx, v.At, work.Tree, message)
+		if v.Files.Head == v.At.Head {
+			commit, err = v.CommitUnchecked(ctx, v.At, work.Tree, message)
+			fault.Point("after work is shelved")
+			return err
+		}
+		// HEAD has moved, which may be the doing of an earlier call that was killed.
+		parent, _ := v.Parent(ctx, v.Files.Head)
+		tree, err := v.Tree(ctx, v.Files.Head)
+		if parent == v.At.Head && tree == work.Tree {
+			commit = v.Files.Head
+		}
 		return err
 	})
 	if commit == "" || err != nil {

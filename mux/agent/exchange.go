@@ -72,7 +72,7 @@ func (x *exchange) bind() error {
 		p.Text = courier.Text
 	}
 	target := pane.Target(x.Agent.Name, program)
-	target.Run, target.Ready, target.Busy, target.Stall = x.Run.ID, x.Agent.Ready, x.Agent.Busy, x.Stall
+	target.Run, target.Ready, target.Busy, target.Stall = x.Run.ID, cmp.Or(x.Agent.Ready, target.Traits.Ready), cmp.Or(x.Agent.Busy, target.Traits.Busy), x.Stall
 	target.Patience, target.TrustDir = x.Agent.Policy.Patience, x.Agent.TrustDir
 	x.machine, x.seq = turn.NewExchange(target, p), x.journal.Mark.Seq
 	x.terminal = pane.Terminal{Tmux: x.server().Tmux, Ref: x.agent.Pane, Program: program}

@@ -25,6 +25,19 @@ const maxPayload = 32 << 20
 // hookPatience is how long a hook waits for the store before it spools its event.
 const hookPatience = 2 * time.Second
 
+// profileVariable names the file with the profile that an agent was launched by.
+const profileVariable = "RKFLOW_PROFILE"
+
+// HookProgram gives the program that calls `rkflow hook NAME`.
+func HookProgram(name string) (program.Program, bool) {
+	if description, err := os.ReadFile(os.Getenv(profileVariable)); err == nil {
+		if p := program.Described(string(description)); p.Name() == name {
+			return p, true
+		}
+	}
+	return program.Named(name)
+}
+
 // Hook is `rkflow hook`. It records an agent's event, sets the pane's state,
 // wakes the runner, and gives what the agent is to be told. It needs no runner.
 // For an agent outside any run it only sets the state.
@@ -54,7 +67,7 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 	})
 	if run, missing := id.Home.Run(id.Run); missing == nil {
 		defer run.Ring(id.Agent)
-		n.verdict = n.judge(run, p)
+		n.verdict, n.caller = n.judge(run, p), p
 		failed := run.UpdateWithin(hookPatience, func(tx *state.Tx) error {
 			unspool(tx, run)
 			heard = n.record(tx)
@@ -103,6 +116,7 @@ type report struct {
 	Event   Event  `json:"event"`
 
 	verdict *approve.Verdict // on the event's request, while the agent waits for the hook
+	caller  program.Program
 }
 
 // receipt is what is left for a hook to do once its event is stored.
@@ -116,7 +130,7 @@ type receipt struct {
 func (n report) record(tx *state.Tx) (done receipt) {
 	r, found := records.Get(tx, n.Agent)
 	e := n.Event
-	if !found || r.Token != n.Token || r.Ended || n.Program != r.Program && n.Program != "custom" && mux.Known(r.program()) {
+	if !found || r.Token != n.Token || r.Ended || n.Program != r.program().Name() && n.Program != "custom" && mux.Known(r.program()) {
 		return done
 	}
 	// A nested agent inherits the environment, and runs inside a turn. Between
@@ -130,9 +144,9 @@ func (n report) record(tx *state.Tx) (done receipt) {
 	}
 	r.Transcript = cmp.Or(e.Transcript, r.Transcript)
 
-	if p, ok := program.Named(n.Program); ok && n.verdict != nil {
+	if n.verdict != nil {
 		verdict := *n.verdict
-		if done.response = p.Respond(verdict); done.response != nil {
+		if done.response = n.caller.Respond(verdict); done.response != nil {
 			e.Settled = true
 			logDecision(tx, r.Name, *e.Request, verdict)
 		}

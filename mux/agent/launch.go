@@ -39,8 +39,10 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 		spec = spec.inEffect(tx)
 		return nil
 	})
-	if err == nil && found && r.outdatedBy(spec) {
+	if profile := spec.Profiles[spec.Use]; err == nil && found && r.outdatedBy(spec) {
 		err = c.letGo(r, true)
+	} else if err == nil && found && r.Program == spec.Use && r.Profile != profile { // a mended pattern holds at once
+		r, err = records.Change(c.Run.File, r.Name, func(r *Record) { r.Profile = profile })
 	}
 	if err != nil {
 		return r, err
@@ -201,7 +203,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	command, err := r.program().Launch(program.Launch{
 		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
 		Scratch: filepath.Dir(c.orderPath(r.Token)),
-		Session: cmp.Or(r.Session, uuid.NewString()), Resume: r.Session != "", MCP: mcp, Getenv: spec.getenv,
+		Session: cmp.Or(r.Session, uuid.NewString()), Resume: r.Session != "", Transcript: r.Transcript, MCP: mcp, Getenv: spec.getenv,
 		Effort: spec.Effort, Instructions: spec.Instructions, Sandbox: spec.Sandbox,
 	})
 	if err != nil {
@@ -223,7 +225,11 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 		o.Env = append(o.Env, name+"="+spec.Env[name])
 	}
 	o.Env = append(append(o.Env, command.Env...), "PATH="+path, "PWD="+spec.Dir, "RKFLOW_BIN="+o.Self, "RKFLOW_TMUX="+binary,
-		"RKFLOW_HOME="+string(c.Run.Home), "RKFLOW_RUN="+c.Run.ID, "RKFLOW_AGENT="+r.Name, "RKFLOW_TOKEN="+r.Token)
+		"RKFLOW_HOME="+string(c.Run.Home), "RKFLOW_RUN="+c.Run.ID, "RKFLOW_AGENT="+r.Name, "RKFLOW_TOKEN="+r.Token, profileVariable+"=")
+	if r.Profile != "" {
+		file := filepath.Join(filepath.Dir(c.orderPath(r.Token)), "profile.json")
+		o.Env, o.files[file] = append(o.Env, profileVariable+"="+file), r.Profile
+	}
 	return o, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/program"
 )
@@ -22,7 +23,7 @@ func (s Spec) CheckMCP() error {
 		return nil
 	case s.Pane != "":
 		why = "an adopted pane's program is running already"
-	case p.Traits().Install == "":
+	case p == mux.Custom():
 		why = "rkflow does not know how its program takes an MCP server"
 	case p.Traits().NoMCP:
 		why = s.Use + " takes no MCP server for one launch"

@@ -46,9 +46,9 @@ type Spec struct {
 type Record struct {
 	Name       string         `json:"name"`
 	Program    string         `json:"program"`
-	Profile    string         `json:"profile,omitempty"`
-	Model      *string        `json:"model,omitempty"` // as it was asked for; nil in format 1's first records
-	Token      string         `json:"token"`           // names one launch
+	Profile    string         `json:"profile,omitempty"` // as program.Describe gives it
+	Model      *string        `json:"model,omitempty"`   // as it was asked for; nil in format 1's first records
+	Token      string         `json:"token"`             // names one launch
 	Socket     string         `json:"socket"`
 	Pane       tmux.Ref       `json:"pane"` // zero until the launch is seen to have happened
 	Launched   time.Time      `json:"launched"`
@@ -98,8 +98,10 @@ func (r Record) program() program.Program { return programOf(r.Program, r.Profil
 // Program gives the program that a spec names. That of a shell or a plain command is [mux.Custom].
 func (s Spec) Program() program.Program { return programOf(s.Use, s.Profiles[s.Use]) }
 
-func programOf(name, _ string) program.Program {
-	if p, ok := program.Named(name); ok {
+func programOf(name, profile string) program.Program {
+	if profile != "" {
+		return program.Described(profile)
+	} else if p, ok := program.Named(name); ok {
 		return p
 	}
 	return mux.Custom()

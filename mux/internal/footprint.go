@@ -1,4 +1,4 @@
-// Package internal reads the footprint.json in each agent program's folder.
+// Package internal reads the footprint.json, and any profiles, in each agent program's folder.
 //
 // A footprint is data and not Go because mux/approve needs it, and the programs
 // import mux/approve. This package is here because it can embed only files below it.
@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"path"
+	"strings"
 	"sync"
 )
 
@@ -55,3 +57,17 @@ var footprints = sync.OnceValue(func() []Footprint {
 	}
 	return all
 })
+
+//go:embed programs/*/*.yaml
+var profiles embed.FS
+
+// Profiles gives the text of each built-in profile, by its name.
+func Profiles() map[string]string {
+	texts := map[string]string{}
+	paths, _ := fs.Glob(profiles, "programs/*/*.yaml") // the pattern is well formed
+	for _, file := range paths {
+		data, _ := profiles.ReadFile(file) // Glob has just listed it
+		texts[strings.TrimSuffix(path.Base(file), ".yaml")] = string(data)
+	}
+	return texts
+}

@@ -13,8 +13,8 @@ import (
 	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
 )
 
-// all is the one list of the programs that rkflow knows by name.
-func all() []Program {
+// inGo is the one list of the programs that rkflow knows by name, less those of its profiles.
+func inGo() []Program {
 	return []Program{
 		claude.Program{},
 		codex.Program{},
@@ -23,27 +23,47 @@ func all() []Program {
 	}
 }
 
-// other stands for any other program. It is a pointer so that Programs can be compared.
-var other Program = &custom.Program{Known: all}
+// all gives the programs that have a screen and processes of their own.
+func all() []Program {
+	list := inGo()
+	for _, file := range builtInFiles() {
+		if p, ok := builtIn(file.Name); ok && p.Name() == file.Name {
+			list = append(list, p)
+		}
+	}
+	return list
+}
 
-// Named gives the program of that name. "custom" is any other terminal program.
-func Named(name string) (Program, bool) {
-	for _, p := range all() {
+// other stands for any other program. It is a pointer so that Programs can be compared.
+var other = &custom.Program{}
+
+func init() { other.Known = all } //nolint:gochecknoinits // all refers to other
+
+func native(name string) (Program, bool) {
+	for _, p := range append(inGo(), other) {
 		if p.Name() == name {
 			return p, true
 		}
 	}
-	if name == other.Name() {
-		return other, true
-	}
 	return nil, false
+}
+
+// Named gives the program of that name. "custom" is any other terminal program.
+func Named(name string) (Program, bool) {
+	if p, ok := native(name); ok {
+		return p, true
+	}
+	return builtIn(name)
 }
 
 // Names lists the programs that a flow's use can name.
 func Names() []string {
 	var names []string
-	for _, p := range all() {
+	for _, p := range inGo() {
 		names = append(names, p.Name())
+	}
+	for _, file := range builtInFiles() {
+		names = append(names, file.Name)
 	}
 	return names
 }
@@ -56,7 +76,7 @@ func Detect(argvs [][]string) (Program, bool) {
 		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), ".exe"), ".")
 		for _, p := range all() {
 			npm, packaged := p.(programs.Packaged)
-			if name == p.Name() || packaged && strings.Contains(path, "/node_modules/"+npm.Package()+"/") ||
+			if name == p.Name() || packaged && npm.Package() != "" && strings.Contains(path, "/node_modules/"+npm.Package()+"/") ||
 				strings.Contains(path, "/"+p.Name()+"/versions/") {
 				return p, true
 			}
@@ -83,7 +103,7 @@ func executable(argv []string) string {
 
 // SetupOf gives the Setup of a program by its name, for the rkflow at a path.
 func SetupOf(name, rkflow string, getenv func(string) string) (Setup, bool) {
-	p, _ := Named(name)
+	p, _ := native(name)
 	if p, ok := p.(programs.Configurable); ok {
 		return p.Setup(rkflow, getenv), true
 	}

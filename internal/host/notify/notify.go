@@ -17,6 +17,9 @@ import (
 	"github.com/rkflow/rkflow/internal/text"
 )
 
+// Variable holds the user's own command.
+const Variable = "RKFLOW_NOTIFY"
+
 // patience bounds a notifier, which must not hold a run up.
 const patience = 10 * time.Second
 
@@ -42,7 +45,7 @@ func Send(e Event) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if command := os.Getenv("RKFLOW_NOTIFY"); command != "" {
+	if command := os.Getenv(Variable); command != "" {
 		cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(message+"\n"), time.Second
 		const longest = 8000 // a variable holds only 128 kB, and JSON may take six bytes for one

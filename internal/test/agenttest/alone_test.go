@@ -61,6 +61,7 @@ func TestErrorsUsageAndTells(t *testing.T) {
 			model.Claude:   model.Tool("Agent", `{"description": "Look", "prompt": "`+task+`", "subagent_type": "general-purpose"}`),
 			model.Codex:    model.Tool("spawn_agent", `{"message": "`+task+`"}`),
 			model.Gemini:   model.Tool("invoke_agent", `{"agent_name": "generalist", "prompt": "`+task+`"}`),
+			model.Qwen:     model.Tool("agent", `{"description": "Look", "prompt": "`+task+`", "subagent_type": "general-purpose"}`),
 			model.OpenCode: model.Tool("task", `{"description": "Look", "prompt": "`+task+`", "subagent_type": "general"}`),
 		}[n.program]
 		seen := model.Say("Seen.").When(task)

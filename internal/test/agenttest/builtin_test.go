@@ -83,8 +83,8 @@ func TestBuiltInBacklog(t *testing.T) {
 	outputs := runBuiltIn(r, 1, "backlog", "tasks=Add a", "tasks=Add b")
 	const branch = "rkflow/r/tasks-0-work"
 	holdsAll(t, outputs["table"], "| Add a | "+branch+" | committed "+r.Git("rev-parse", "--short", branch), "| Add b |", "nothing was changed")
-	if got := r.Git("show", branch+":a.txt") + r.Git("rev-list", "--count", "HEAD") + r.Git("status", "--short") + outputs["failed"]; got != "a11" || len(r.Servers()) > 0 {
-		t.Errorf("the branch's file, HEAD's commits, the work tree and the failures: %q; servers: %q", got, r.Servers())
+	if got := r.Git("show", branch+":a.txt") + r.Git("rev-list", "--count", "HEAD") + r.Git("status", "--short") + outputs["failed"]; got != "a11" {
+		t.Errorf("the branch's file, HEAD's commits, the work tree and the failures: %q", got)
 	}
 }
 

@@ -33,6 +33,9 @@ outputs:
 
 func TestCompactByHand(t *testing.T) {
 	eachProgram(t, func(n night, t *testing.T) {
+		if n.program == model.Qwen {
+			t.Skip("rkflow setup knows no profile")
+		}
 		pane := startByHand(t, n.Rig, string(n.program))
 		row := func() fleet.Agent {
 			var rows []fleet.Agent

@@ -23,7 +23,7 @@ type night struct {
 
 func eachProgram(t *testing.T, test func(n night, t *testing.T), options ...agents.Option) {
 	t.Parallel()
-	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode} {
+	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode, model.Qwen} {
 		t.Run(string(p), func(t *testing.T) {
 			t.Parallel()
 			test(night{agents.New(t, options...), t, p}, t)

@@ -4,6 +4,7 @@ package agenttest
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -114,6 +115,9 @@ func TestSetupThenAdopt(t *testing.T) {
 
 func TestSetupThenRun(t *testing.T) {
 	for _, name := range program.Names() {
+		if _, configurable := program.SetupOf(name, "", os.Getenv); !configurable {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := agents.New(t)

@@ -143,7 +143,7 @@ func TestAPersonsConversationIsNoReply(t *testing.T) {
 		runner.Kill()
 		n.interrupt()
 		n.pane().WaitFor(map[model.Program]string{
-			model.Claude: "❯\u00a0the task", model.Codex: "interrupted", model.Gemini: "cancelled", model.OpenCode: "interrupted",
+			model.Claude: "❯\u00a0the task", model.Codex: "interrupted", model.Gemini: "cancelled", model.OpenCode: "interrupted", model.Qwen: "cancelled",
 		}[n.program])
 		n.pane().Keys("C-u")
 		n.pane().Paste("why so slow")

@@ -291,3 +291,14 @@ func TestAChecklistGivenAsTasksIsOneTaskWithAHint(t *testing.T) {
 	contains(t, result.Stderr, "ship --file plan=")
 	equal(t, "tasks", output(t, result, "n"), "1")
 }
+
+func TestWorkThatIsShelvedAsTheRunnerDiesNeedsNoPerson(t *testing.T) {
+	r := newRig(t)
+	r.Write(r.Root+"/task.yaml", "steps: [run: echo one >one, shelve: WIP, run: echo two >two, {commit: Work, onto: topic}]")
+	r.flow("steps: [queue: topic, {call: task.yaml, worktree: true}]")
+	crash := r.Rkflow(r.runArgs([]string{"--unattended"})...)
+	crash.Env = append(crash.Env, "RKFLOW_CRASH_AT=after work is shelved")
+	r.Exec(crash).Want(killed)
+	r.resume().Want(0)
+	equal(t, "the commits", r.Git("log", "--format=%s", "--name-only", "HEAD..topic"), "Work\n\none\ntwo")
+}

@@ -1,8 +1,8 @@
 // Package programs says what an agent program is: its interface, its events and
 // the pure functions over them. It does no I/O and reads no clock.
 //
-// Each program has a folder below this one: claude, codex, gemini, opencode and
-// custom. The other folders hold what several programs share.
+// Each program has a folder below this one, with Go or with a profile in YAML.
+// The other folders hold what several programs share.
 package programs
 
 import (
@@ -63,6 +63,9 @@ type Traits struct {
 	Unhooked  bool          // a launch cannot give it hooks
 	NoMCP     bool          // a launch cannot give it an MCP server
 
+	Command     string // the program to look for on the PATH, if that is not its name
+	Ready, Busy string // of an Unreadable: patterns of its screen, unless the flow has its own
+
 	Effort, Instructions bool // a launch can give it these
 
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
@@ -73,16 +76,17 @@ type Traits struct {
 
 // Launch is how a flow wants an agent started.
 type Launch struct {
-	Command []string // a wrapper or another path for the program; nil for its usual name
-	Args    []string
-	Model   string
-	Dir     string
-	Path    string // the PATH that the agent starts with, and that its commands are to have
-	Scratch string // a folder of the run's own for files that the launch needs
-	Session string // the conversation to carry on, or a new UUID for a program that can be given one
-	Resume  bool   // Session exists
-	MCP     *MCP   // rkflow's tools, or nil; not for a program with NoMCP
-	Getenv  func(string) string
+	Command    []string // a wrapper or another path for the program; nil for its usual name
+	Args       []string
+	Model      string
+	Dir        string
+	Path       string // the PATH that the agent starts with, and that its commands are to have
+	Scratch    string // a folder of the run's own for files that the launch needs
+	Session    string // the conversation to carry on, or a new UUID for a program that can be given one
+	Resume     bool   // Session exists
+	Transcript string // of that, if a hook has named it
+	MCP        *MCP   // rkflow's tools, or nil; not for a program with NoMCP
+	Getenv     func(string) string
 
 	Effort       string // how hard its model is to think; only with Traits.Effort
 	Instructions string // a standing role, which no compaction drops; only with Traits.Instructions

@@ -7,7 +7,7 @@ import (
 	"embed"
 	"strings"
 
-	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -74,7 +74,7 @@ func (l Line) values(placeholder string) []Candidate {
 	case "PATH", "FILE", "DIR":
 		return l.files()
 	case "PROGRAM", "PROGRAM[:MODEL]":
-		return words(program.Names()...)
+		return words(runner.FindProfiles().Names()...)
 	case "SHELL":
 		return words("bash", "zsh", "fish")
 	}

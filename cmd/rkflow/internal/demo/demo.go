@@ -74,7 +74,7 @@ func prepare(root string) (*runner.Runner, error) {
 		err = errors.Join(err, os.Unsetenv(name))
 	}
 	for name, value := range map[string]string{
-		"TMUX_TMPDIR": root, "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
+		"TMUX_TMPDIR": root, "XDG_CONFIG_HOME": root, "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
 		"GIT_AUTHOR_NAME": "rkflow demo", "GIT_AUTHOR_EMAIL": "demo@example.com",
 		"GIT_COMMITTER_NAME": "rkflow demo", "GIT_COMMITTER_EMAIL": "demo@example.com",
 	} {

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/rkflow/rkflow/mux/program"
+	"github.com/rkflow/rkflow/internal/config"
+	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -36,9 +37,12 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 		return nil, err
 	}
 	var wg sync.WaitGroup
-	agents := make([]Finding, len(program.Names()))
-	for i, name := range program.Names() {
-		wg.Go(func() { agents[i] = agentProgram(ctx, name, scratch) })
+	profiles := runner.FindProfiles()
+	trusted, _ := profiles.Trusted(home) // the state folder has a check of its own
+	names := profiles.Names()
+	agents := make([]Finding, len(names))
+	for i, name := range names {
+		wg.Go(func() { agents[i] = agentProgram(ctx, name, scratch, profiles, trusted) })
 	}
 	tools := []Finding{tmuxVersion(ctx), gitVersion(ctx)}
 	hook := Finding{"hooks", Note, "not tried, as that takes a working tmux", "mend tmux, and run `rkflow doctor` again"}
@@ -47,5 +51,8 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 	}
 	wg.Wait()
 	place := []Finding{locale(), stateFolder(home), socketPath()}
+	if _, err := config.Load(); err != nil {
+		place = append(place, Finding{"config", Fail, err.Error(), "mend that file; no run starts until then"})
+	}
 	return slices.Concat(tools, agents, []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
 }

@@ -57,7 +57,10 @@ func report(ctx context.Context, s mux.Server) error {
 func setups() (found []Finding) {
 	var without []string
 	for _, name := range program.Names() {
-		needs, _ := program.SetupOf(name, "", os.Getenv)
+		needs, configurable := program.SetupOf(name, "", os.Getenv)
+		if !configurable {
+			continue
+		}
 		binary, err := setup.Installed(needs)
 		_, missing := exec.LookPath(binary)
 		switch {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
@@ -74,12 +76,27 @@ func gitVersion(ctx context.Context) Finding {
 	return Finding{"git", OK, v + ", " + path, ""}
 }
 
-func agentProgram(ctx context.Context, name, scratch string) Finding {
-	p, _ := program.Named(name)
-	traits := p.Traits()
-	path, err := exec.LookPath(name)
+func agentProgram(ctx context.Context, name, scratch string, profiles, trusted runner.Profiles) Finding {
+	p, err := profiles.Program(name)
 	if err != nil {
+		return Finding{name, Fail, err.Error(), "mend the profile; `rkflow schema --program` has its keys"}
+	}
+	files := profiles.Files()
+	own := slices.IndexFunc(files, func(f program.File) bool { return f.Name == name })
+	traits := p.Traits()
+	path, err := exec.LookPath(runner.Executable(p))
+	switch {
+	case own < 0 && err != nil:
 		return Finding{name, Note, "not installed", "to use it: " + traits.Install}
+	case own < 0 && traits.Tried == "":
+		return Finding{name, Note, path + "; rkflow has not been tried with it", "see what works: rkflow doctor --try " + name}
+	case own < 0:
+	case !slices.Contains(trusted.Files(), files[own]):
+		return Finding{name, Note, files[own].Path + " is not trusted yet", "read it, and give --trust to a run that uses it"}
+	case err != nil && !strings.ContainsAny(runner.Executable(p), "~{"):
+		return Finding{name, Note, files[own].Path + "; " + runner.Executable(p) + " is not installed", cmp.Or(traits.Install, "install it")}
+	default: // what a stranger does with --version is not known
+		return Finding{name, OK, "described by " + files[own].Path, ""}
 	}
 	// Even for --version these programs make files in their home, so they get the scratch folder for one.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "XDG_") })

@@ -53,7 +53,7 @@ func New(t testing.TB, options ...Option) *Rig {
 	r.setUpCodex(trusted)
 	r.setUpGemini(trusted)
 	r.setUpOpenCode()
-	r.setUpQwen()
+	r.setUpQwen(trusted)
 	r.setUpCopilot()
 	return r
 }

@@ -91,13 +91,16 @@ func (r *Rig) setUpOpenCode() {
 	}
 }
 
-func (r *Rig) setUpQwen() {
+func (r *Rig) setUpQwen(trusted bool) {
 	r.configure(".qwen/settings.json", `{
   "general": {"enableAutoUpdate": false},
   "privacy": {"usageStatisticsEnabled": false},
-  "security": {"auth": {"selectedType": "openai"}}
-}`)
-	r.configure(".qwen/.env", "OPENAI_BASE_URL=%s/qwen/v1\nOPENAI_API_KEY=%s\nOPENAI_MODEL=scripted\n", r.Model.URL, madeUpKey)
+  "model": {"name": "scripted"},
+  "security": {"auth": {"selectedType": "openai", "baseUrl": "%s/qwen/v1", "apiKey": %q}, "folderTrust": {"enabled": true}}
+}`, r.Model.URL, madeUpKey)
+	if trusted {
+		r.configure(".qwen/trustedFolders.json", `{%q: "TRUST_FOLDER"}`, r.Work)
+	}
 }
 
 func (r *Rig) setUpCopilot() {

@@ -56,6 +56,10 @@ func (r *chatRequest) answer(w http.ResponseWriter, s Step) {
 	case write:
 		call(tools.write, object{tools.path: s.text, tools.content: s.content})
 	case choose:
+		if r.program == Qwen {
+			call("ask_user_question", question(object{"multiSelect": false}))
+			break
+		}
 		call("question", question(object{}))
 	case mcp:
 		call(s.server+"_"+s.text, json.RawMessage(s.content))
