@@ -35,9 +35,7 @@ func all() []Program {
 }
 
 // other stands for any other program. It is a pointer so that Programs can be compared.
-var other = &custom.Program{}
-
-func init() { other.Known = all } //nolint:gochecknoinits // all refers to other
+var other Program = &custom.Program{Known: inGo}
 
 func native(name string) (Program, bool) {
 	for _, p := range append(inGo(), other) {

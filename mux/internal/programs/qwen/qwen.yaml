@@ -32,7 +32,7 @@ warmup: 1s
 
 input: '^─{20,}.*\n> ?(.*(?:\n(?:  .*)?)*?)\n─{20,}.*(?:\n(?: .*)?){0,12}\z'
 placeholder: ^Type your message or @path
-busy: esc to cancel\)
+busy: esc to cancel\)|^  \S+ +Initializing\.\.\.$
 interrupted: ^  ● Request cancelled\.
 error: ^  ✕ (.*(?:\n    .*)*)
 dialogs:
