@@ -13,6 +13,9 @@ import (
 
 func TestCompactStep(t *testing.T) {
 	eachProgram(t, func(n night, t *testing.T) {
+		if n.program == model.Qwen {
+			t.Skip("its profile has no compact, as no end of its /compress has been seen")
+		}
 		n.script(model.Say("One."), model.Say("Two.").Tokens(30000))
 		n.start(`
 steps:

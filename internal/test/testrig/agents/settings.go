@@ -96,6 +96,8 @@ func (r *Rig) setUpQwen(trusted bool) {
   "general": {"enableAutoUpdate": false},
   "privacy": {"usageStatisticsEnabled": false},
   "model": {"name": "scripted"},
+  "memory": {"enableManagedAutoMemory": false},
+  "ui": {"enableFollowupSuggestions": false},
   "security": {"auth": {"selectedType": "openai", "baseUrl": "%s/qwen/v1", "apiKey": %q}, "folderTrust": {"enabled": true}}
 }`, r.Model.URL, madeUpKey)
 	if trusted {

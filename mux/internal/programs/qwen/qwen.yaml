@@ -11,8 +11,6 @@ files:
       SessionStart: &hook [{hooks: [{type: command, command: '"$RKFLOW_BIN" hook qwen'}]}]
       UserPromptSubmit: *hook
       PermissionRequest: *hook
-      PostToolUse: *hook
-      PostToolUseFailure: *hook
       PostCompact: *hook
       Stop: *hook
       StopFailure: *hook
@@ -26,7 +24,6 @@ resume: [--resume, "{session}"]
 
 interrupt: [esc]
 fresh: /clear
-compact: /compress
 settle: 600ms
 warmup: 1s
 
@@ -36,7 +33,7 @@ busy: esc to cancel\)|^  \S+ +Initializing\.\.\.$
 interrupted: ^  ● Request cancelled\.
 error: ^  ✕ (.*(?:\n    .*)*)
 dialogs:
-  - {kind: permission, keys: digit, match: '(?P<command>.*)\n+Allow execution of'}
+  - {kind: permission, keys: digit, match: '(?P<command>.+)(?:\n.*lines? hidden.*)?\n+Allow execution of:'}
   - {kind: permission, keys: digit, match: '(?P<files>)^Apply this change\?'}
   - {kind: permission, keys: digit, match: '^(?:Allow execution of MCP tool|Do you want to proceed\?)'}
   - {kind: question, match: '^\?  AskUserQuestion'}
@@ -52,8 +49,9 @@ hooks:
     - {if: hook_event_name == "SessionStart" and source == "compact" or hook_event_name == "PostCompact", is: compacted}
     - {if: hook_event_name == "SessionStart" and source == "clear", is: cleared}
     - {if: hook_event_name == "SessionStart", is: ready}
-    - {if: hook_event_name == "UserPromptSubmit" and prompt != "", is: prompt, text: prompt} # an empty one follows each tool call
-    - {if: 'hook_event_name in ["UserPromptSubmit", "PostToolUse", "PostToolUseFailure"]', is: working}
+    - {if: hook_event_name == "UserPromptSubmit" and prompt != "", is: prompt, text: prompt}
+    # An empty one follows each tool call. The tools' own hooks would also report its work on its memory, after the reply.
+    - {if: hook_event_name == "UserPromptSubmit", is: working}
     - {if: hook_event_name == "Stop", is: reply, text: 'last_assistant_message == "[no response text]" ? "" : last_assistant_message'}
     - if: hook_event_name == "StopFailure"
       is: error
