@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/rkflow/rkflow/cmd/rkflow/internal/doctor"
+	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/internal/text"
 )
 
@@ -19,18 +22,38 @@ func doctorCommand() *cli.Command {
 		Usage: "check that this machine can run flows",
 		Description: `Checks tmux, git, the agent programs, hooks, the locale, the state folder, the
 sockets' folder and what old runs have left. Exits 1 if a check fails; a note
-is no failure.
+is no failure. With --try it takes one program through a turn, a request and an
+interrupt instead, which calls your model four times or so.
 
   rkflow doctor
-  rkflow doctor --json`,
+  rkflow doctor --json
+  rkflow doctor --try qwen`,
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "try", Usage: "try a `PROGRAM[:MODEL]` on your own account"}, trustFlag()},
 		Action: action(0, 0, examine),
 	}
+}
+
+func (c call) findings(ctx context.Context) ([]doctor.Finding, error) {
+	if !c.IsSet("try") {
+		return doctor.Examine(ctx, c.home)
+	}
+	use, err := runner.ParseOverride(c.String("try"))
+	if err != nil || len(use.Fallback) > 0 {
+		return nil, usage(cmp.Or(err, errors.New("--try takes one program")))
+	}
+	if c.Bool("trust") {
+		if err := (runner.Sources{Profiles: runner.FindProfiles(), Asked: use.Use}).Trust(c.home); err != nil {
+			return nil, err
+		}
+	}
+	note("This calls your model: %s gets four short prompts on your account, in an empty folder that it is told to trust.", use.Use)
+	return doctor.Try(ctx, c.home, use)
 }
 
 func examine(c call) error {
 	ctx, stop := interruptible()
 	defer stop()
-	findings, err := doctor.Examine(ctx, c.home)
+	findings, err := c.findings(ctx)
 	if ctx.Err() != nil {
 		return exit(exitInterrupted)
 	} else if err != nil {

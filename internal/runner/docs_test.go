@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"io/fs"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/rkflow/rkflow/flows"
+	"github.com/rkflow/rkflow/internal/config"
+	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/workflow"
 )
 
@@ -149,5 +152,22 @@ func TestBuiltInsAsEditorsSaveThem(t *testing.T) {
 				t.Errorf("%s with %s is another flow: %v", path, form, err)
 			}
 		}
+	}
+}
+
+func TestDocumentedProfilesAndSettings(t *testing.T) {
+	block := regexp.MustCompile("(?ms)^```yaml (?:profile|config)\n(.*?)^```$")
+	for _, match := range block.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/profiles.md"))), -1) {
+		if _, err := program.Describe("my-agent", []program.File{{Name: "my-agent", Text: match[1]}}); err != nil {
+			t.Errorf("%v, in:\n%s", err, match[1])
+		}
+	}
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	text := block.FindStringSubmatch(string(must(os.ReadFile("../../docs/config.md"))))[1]
+	if err := errors.Join(os.Mkdir(config.Dir(), 0o700), os.WriteFile(config.Path(), []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if c := must(config.Load()); c.Agents["builder"] != "claude,codex" || len(c.Policy.Deny) != 1 || c.Notify == "" || len(c.Prices) != 1 {
+		t.Errorf("it reads %+v", c)
 	}
 }

@@ -91,7 +91,8 @@ func namesIn(t *testing.T, source string, names []string) (uses []string) {
 }
 
 func TestEachProgramHasAFootprint(t *testing.T) {
-	for _, name := range Names() {
+	for _, p := range all() {
+		name := p.Name()
 		if !slices.ContainsFunc(internal.Footprints(), func(agent internal.Footprint) bool { return agent.Command == name && len(agent.Settings) > 0 }) {
 			t.Errorf("%s has no footprint.json with its command and settings, so the policy does not protect them", name)
 		}

@@ -128,7 +128,7 @@ func TestDefuse(t *testing.T) {
 		"\u200b!\u00ad": {" !", " \u200b!\u00ad", defuse.Filler + "\u200b!\u00ad", " \u200b!\u00ad"},
 		needed:          {needed, needed, needed, needed},
 	} {
-		for i, p := range all() {
+		for i, p := range inGo() {
 			got := p.Defuse(prompt)
 			equal(t, p.Name()+" "+prompt, got, want[i])
 			equal(t, p.Name()+" twice "+prompt, p.Defuse(got), got)

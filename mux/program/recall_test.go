@@ -35,7 +35,7 @@ func briefs(events []Event) (text string) {
 }
 
 func TestRecallsRecordedTranscripts(t *testing.T) {
-	for _, p := range all() {
+	for _, p := range inGo() {
 		m := recalled(t, p, Conversation{Transcript: testdata(p, "transcript.jsonl")})
 		tokens := "unknown"
 		if m.Tokens != nil {

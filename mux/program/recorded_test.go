@@ -116,7 +116,7 @@ func fits(r recording, got Reading) bool {
 }
 
 func TestReadsRecordedScreens(t *testing.T) {
-	for _, p := range all() {
+	for _, p := range inGo() {
 		var out strings.Builder
 		for _, r := range recordings(t, p) {
 			got := p.Read(r.Screen)
@@ -152,7 +152,7 @@ func kindOf(d *screen.Dialog) screen.DialogKind {
 // A reply that quotes a whole dialog, pointer and key hint included, is no dialog.
 func TestQuotedDialogIsProse(t *testing.T) {
 	idle := map[string]string{"claude": "finished-120x40", "codex": "done", "gemini": "done", "opencode": "done"}
-	for _, p := range all() {
+	for _, p := range inGo() {
 		for _, r := range recordings(t, p) {
 			if p.Read(r.Screen).Dialog == nil || r.name == "left-arrow-120x40" {
 				continue
@@ -181,7 +181,7 @@ func TestReadsRecordedHooks(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, p := range all() {
+	for _, p := range inGo() {
 		for _, r := range recordings(f, p) {
 			if r.label != "active" && strings.HasSuffix(r.name, "80x24") {
 				f.Add(r.capture, r.Title)
@@ -197,7 +197,7 @@ func FuzzRead(f *testing.F) {
 
 // Half-drawn frames: every recording, cut short at each row, and scrolled to each.
 func TestPartScreens(t *testing.T) {
-	for _, p := range all() {
+	for _, p := range inGo() {
 		for _, r := range recordings(t, p) {
 			for i := 0; i < len(r.Lines) && strings.HasSuffix(r.name, "80x24"); i++ {
 				check(t, screen.Screen{Lines: r.Lines[:i]})
@@ -230,7 +230,7 @@ func FuzzHook(f *testing.F) {
 		f.Add(file.Data)
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		for _, p := range all() {
+		for _, p := range inGo() {
 			e, err := p.Hook("", payload)
 			if err == nil && (e.Kind == Permission) != (e.Request != nil) {
 				t.Fatalf("%s reads %+v", p.Name(), e)
