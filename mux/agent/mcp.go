@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
-	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/program"
 )
 
@@ -31,23 +28,6 @@ func (s Spec) CheckMCP() error {
 		return nil
 	}
 	return fmt.Errorf("%s cannot have mcp: true, since %s: remove the key, and add `rkflow mcp` in the program's own settings (see `rkflow mcp --help`)", s.Name, why)
-}
-
-// Check refuses an agent that asks for what must not be left out, and that its launch cannot give it.
-func (s Spec) Check() error {
-	if !s.Sandbox {
-		return s.CheckMCP()
-	}
-	why := errors.New("rkflow cannot turn on a sandbox of its program's")
-	if s.Pane != "" {
-		why = errors.New("an adopted pane's program is running already")
-	} else if p, ok := programs.As[programs.Sandboxed](s.Program()); ok {
-		why = p.CheckSandbox(program.Launch{Command: s.Command, Args: s.Args, Dir: s.Dir, Getenv: s.getenv})
-	}
-	if why != nil {
-		return fmt.Errorf("%s cannot have sandbox: true with %s: %w", s.Name, cmp.Or(s.Use, "a command"), why)
-	}
-	return s.CheckMCP()
 }
 
 // mcp gives the server for a launch, or nil.
