@@ -45,7 +45,7 @@ agents:
 
 # go test builds out here, and runs each test binary through scripts/offline.
 test-agents: needs test-bin
-	@[ "$$(uname)" != Linux ] || scripts/need ip unshare node
+	@[ "$$(uname)" != Linux ] || scripts/need ip unshare node bwrap socat
 	@scripts/offline true
 	@$(MAKE) -s agents
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \

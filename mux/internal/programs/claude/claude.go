@@ -28,6 +28,7 @@ func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc},
 		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true, ReportsCost: true,
+		Effort: true, Instructions: true,
 	}
 }
 
@@ -51,22 +52,49 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 		}
 		cmd.Argv, cmd.Session = append(cmd.Argv, flag, l.Session), l.Session
 	}
-	cmd.Argv = slices.Concat(cmd.Argv, launch.Model(l), args)
+	if l.Instructions != "" {
+		if args, err = instructed(args, l); err != nil {
+			return programs.Command{}, err
+		}
+	}
+	cmd.Argv = slices.Concat(cmd.Argv, launch.Effort(l, "--effort"), launch.Model(l), args)
 	return cmd, nil
 }
 
-// settings adds rkflow's own to the flow's own --settings, which are JSON or a
-// file's name. Claude Code heeds only one such flag.
+// instructed adds the instructions to what the arguments append to the system prompt. Claude Code heeds only one such flag.
+func instructed(args []string, l programs.Launch) ([]string, error) {
+	own, args := launch.TakeFlag(args, "--append-system-prompt")
+	file, args := launch.TakeFlag(args, "--append-system-prompt-file")
+	if file != "" {
+		text, err := readIn(l.Dir, file)
+		if err != nil {
+			return nil, fmt.Errorf("the --append-system-prompt-file in the agent's args: %w", err)
+		}
+		own += "\n\n" + string(text)
+	}
+	return append([]string{"--append-system-prompt=" + strings.TrimSpace(own+"\n\n"+l.Instructions)}, args...), nil
+}
+
+func readIn(dir, file string) ([]byte, error) {
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(dir, file)
+	}
+	return os.ReadFile(file)
+}
+
+// ownSettings reads the value of --settings, which is JSON or a file's name.
+func ownSettings(own, dir string) ([]byte, error) {
+	if own == "" || strings.HasPrefix(strings.TrimSpace(own), "{") {
+		return []byte(own), nil
+	}
+	return readIn(dir, own)
+}
+
+// settings adds rkflow's own to the flow's own --settings. Claude Code heeds only one such flag.
 func (p Program) settings(own string, l programs.Launch) (string, error) {
-	text := []byte(own)
-	if own != "" && !strings.HasPrefix(strings.TrimSpace(own), "{") {
-		if !filepath.IsAbs(own) {
-			own = filepath.Join(l.Dir, own)
-		}
-		var err error
-		if text, err = os.ReadFile(own); err != nil {
-			return "", err
-		}
+	text, err := ownSettings(own, l.Dir)
+	if err != nil {
+		return "", err
 	}
 	settings, err := launch.Object(text)
 	if err != nil {
@@ -80,6 +108,11 @@ func (p Program) settings(own string, l programs.Launch) (string, error) {
 	for _, event := range hookEvents() {
 		if groups[event], err = launch.Appended(groups[event], ours); err != nil {
 			return "", fmt.Errorf("hooks.%s: %w", event, err)
+		}
+	}
+	if l.Sandbox {
+		if err := p.addSandbox(settings, groups, l.Dir); err != nil {
+			return "", err
 		}
 	}
 	settings["hooks"] = json.RawMessage(launch.JSON(groups))

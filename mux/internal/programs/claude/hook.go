@@ -22,7 +22,7 @@ type wakeup struct {
 	At        int64  `json:"next_fire_at"` // in Unix milliseconds
 }
 
-func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
+func (p Program) Hook(arg string, payload []byte) (programs.Event, error) {
 	c, err := hooks.Payload[struct {
 		hooks.Call
 		Error   string           `json:"error"`
@@ -31,6 +31,9 @@ func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
 	}](p, payload)
 	if err != nil {
 		return programs.Event{}, err
+	}
+	if dir, ok := strings.CutPrefix(arg, confine); ok {
+		return programs.Event{}, confined(c.Call, dir)
 	}
 	e := c.Common()
 	switch c.Event {

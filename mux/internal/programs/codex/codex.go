@@ -27,7 +27,10 @@ func (Program) Name() string { return "codex" }
 func (Program) Package() string { return "@openai/codex" }
 
 func (p Program) Traits() programs.Traits {
-	return programs.Traits{Install: launch.Install(p), Tried: "0.177.3", Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compact", Steers: true}
+	return programs.Traits{
+		Install: launch.Install(p), Tried: "0.177.3", Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compact", Steers: true,
+		Effort: true, Instructions: true,
+	}
 }
 
 // hook is a hook as Codex hashes it when it is trusted.
@@ -45,7 +48,9 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	if !launch.Sets(l, "--no-daemon") {
 		cmd.Argv = append(cmd.Argv, "--no-daemon")
 	}
-	if !launch.Sets(l, "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--full-auto") {
+	if l.Sandbox {
+		cmd.Argv, cmd.Files = append(cmd.Argv, sandboxFlags(l.Scratch)...), map[string]string{tempFolder + "/.keep": ""}
+	} else if !launch.Sets(l, "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--full-auto") {
 		if !launch.Sets(l, "--ask-for-approval", "-a", "approval_policy") {
 			cmd.Argv = append(cmd.Argv, "--ask-for-approval", "on-request", "-c", `approvals_reviewer="user"`)
 		}
@@ -59,7 +64,10 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 		cmd.Argv = append(cmd.Argv, "-c", "shell_environment_policy.set.PATH="+launch.JSON(l.Path))
 	}
 	cmd.Argv = append(cmd.Argv, "-c", "notice.hide_rate_limit_model_nudge=true") // a menu that offers a cheaper model
-	cmd.Argv = slices.Concat(cmd.Argv, p.hookFlags(), mcpFlags(l.MCP), launch.Model(l), l.Args)
+	if l.Effort != "" {                                                          // one in the arguments comes later, and wins
+		cmd.Argv = append(cmd.Argv, "-c", "model_reasoning_effort="+launch.JSON(l.Effort))
+	}
+	cmd.Argv = slices.Concat(cmd.Argv, p.hookFlags(l.Sandbox), mcpFlags(l.MCP), launch.Model(l), l.Args, instructionFlags(l))
 	return cmd, nil
 }
 
@@ -88,16 +96,24 @@ func (h hook) hash(command string) string {
 }
 
 // hookFlags gives the flags that add rkflow's hooks and trust them, and no others.
-func (p Program) hookFlags() []string {
-	command := hooks.Command(p)
+func (p Program) hookFlags(gated bool) []string {
 	var flags, trusted []string
 	for _, h := range allHooks() {
-		var matcher string
-		if h.matcher != "" {
-			matcher = fmt.Sprintf("matcher=%q,", h.matcher)
+		var groups []string
+		add := func(command string) {
+			var matcher string
+			if h.matcher != "" {
+				matcher = fmt.Sprintf("matcher=%q,", h.matcher)
+			}
+			trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:%d:0"={trusted_hash=%s}`, h.key, len(groups), h.hash(command)))
+			groups = append(groups, fmt.Sprintf(`{%shooks=[{type="command",command=%s}]}`, matcher, launch.JSON(command)))
 		}
-		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{%shooks=[{type="command",command=%s}]}]`, h.event, matcher, launch.JSON(command)))
-		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash=%s}`, h.key, h.hash(command)))
+		add(hooks.Command(p))
+		if gated && h.event == "PreToolUse" {
+			h.matcher = "Bash|apply_patch"
+			add(p.gateCommand())
+		}
+		flags = append(flags, "-c", "hooks."+h.event+"=["+strings.Join(groups, ",")+"]")
 	}
 	return append(flags, "-c", "hooks.state={"+strings.Join(trusted, ",")+"}")
 }
@@ -126,7 +142,7 @@ func (p Program) Setup(rkflow string, getenv func(string) string) programs.Setup
 	return s
 }
 
-func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
+func (p Program) Hook(arg string, payload []byte) (programs.Event, error) {
 	c, err := hooks.Payload[hooks.Call](p, payload)
 	if err != nil {
 		return programs.Event{}, err
@@ -141,7 +157,7 @@ func (p Program) Hook(_ string, payload []byte) (programs.Event, error) {
 		e = programs.Event{Kind: programs.Working} // it comes with the next prompt, and PostCompact has told
 	case c.Tool == "request_user_input" && (c.Event == "PreToolUse" || c.Event == "PermissionRequest"):
 		e = hooks.Question(c.Input)
-	case c.Event == "PermissionRequest":
+	case c.Event == "PermissionRequest", arg == gate:
 		e = programs.Event{Kind: programs.Permission, Request: permissionRequest(c)}
 	}
 	return c.Stamp(e), nil

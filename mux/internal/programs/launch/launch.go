@@ -68,3 +68,22 @@ func Home(getenv func(string) string, variable, folder string) string {
 	}
 	return filepath.Join(Env(getenv, "HOME"), folder)
 }
+
+// Effort gives the flag for the flow's effort, unless its arguments have that flag.
+func Effort(l programs.Launch, flag string) []string {
+	if l.Effort == "" || Sets(l, flag) {
+		return nil
+	}
+	return []string{flag, l.Effort}
+}
+
+// Project lists a folder of settings in a directory and in those above it, up to the repository's root. The nearest is first.
+func Project(dir, folder string) (paths []string) {
+	for {
+		paths = append(paths, filepath.Join(dir, folder))
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil || filepath.Dir(dir) == dir {
+			return paths
+		}
+		dir = filepath.Dir(dir)
+	}
+}

@@ -31,7 +31,7 @@ func (Program) Package() string { return "opencode-ai" }
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "1.19.5", Interrupt: []string{programs.Esc, programs.Esc},
-		Fresh: "/new", Compact: "/compact", NoTranscript: true, ReportsCost: true,
+		Fresh: "/new", Compact: "/compact", NoTranscript: true, ReportsCost: true, Effort: true, Instructions: true,
 	}
 }
 
@@ -41,11 +41,19 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	if err != nil {
 		return programs.Command{}, err
 	}
-	config, err := inlineConfig(launch.Env(l.Getenv, variable), &url.URL{Scheme: "file", Path: filepath.ToSlash(path)}, l.MCP)
+	files := map[string]string{plugin: pluginSource}
+	var role string
+	if l.Instructions != "" {
+		role, files["role.md"] = filepath.Join(filepath.Dir(path), "role.md"), l.Instructions
+	}
+	config, err := inlineConfig(launch.Env(l.Getenv, variable), &url.URL{Scheme: "file", Path: filepath.ToSlash(path)}, role, l.MCP)
 	if err != nil {
 		return programs.Command{}, fmt.Errorf("cannot add rkflow's plugin to %s: %w", variable, err)
 	}
-	cmd := programs.Command{Argv: launch.Start(l, p), Env: []string{variable + "=" + config}, Files: map[string]string{plugin: pluginSource}}
+	cmd := programs.Command{Argv: launch.Start(l, p), Env: []string{variable + "=" + config}, Files: files}
+	if l.Effort != "" {
+		cmd.Env = append(cmd.Env, "RKFLOW_VARIANT="+l.Effort) // for the plugin
+	}
 	// It makes up its own ids, at the first prompt.
 	if l.Resume && strings.HasPrefix(l.Session, "ses") {
 		cmd.Argv, cmd.Session = append(cmd.Argv, "--session", l.Session), l.Session
@@ -54,15 +62,20 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	return cmd, nil
 }
 
-// inlineConfig adds the plugin to the user's own inline configuration. The
+// inlineConfig adds the plugin, and any file of instructions, to the user's own inline configuration. The
 // plugin sets the permissions, as it alone sees what the user's files deny.
-func inlineConfig(own string, plugin *url.URL, mcp *programs.MCP) (string, error) {
+func inlineConfig(own string, plugin *url.URL, role string, mcp *programs.MCP) (string, error) {
 	config, err := launch.Object([]byte(own))
 	if err != nil {
 		return "", err
 	}
 	if config["plugin"], err = launch.Appended(config["plugin"], launch.JSON(plugin.String())); err != nil {
 		return "", fmt.Errorf("plugin: %w", err)
+	}
+	if role != "" { // OpenCode joins this list to those of the user's files
+		if config["instructions"], err = launch.Appended(config["instructions"], launch.JSON(role)); err != nil {
+			return "", fmt.Errorf("instructions: %w", err)
+		}
 	}
 	err = addMCP(config, mcp)
 	return launch.JSON(config), err

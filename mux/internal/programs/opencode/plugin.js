@@ -153,7 +153,9 @@ export const rkflow = async ({ client, directory }) => {
       }
     },
     event: async ({ event }) => observe(event),
-    "chat.message": async ({ sessionID }, { parts }) => {
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      // A model's variants are its levels of effort.
+      if (!installed && process.env.RKFLOW_VARIANT) message.model.variant = process.env.RKFLOW_VARIANT
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic).map(({ text }) => ({ text }))
       if (parents.has(sessionID) || typed.length === 0) return
       prompted = true
