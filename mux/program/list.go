@@ -8,6 +8,7 @@ import (
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/claude"
 	"github.com/rkflow/rkflow/mux/internal/programs/codex"
+	"github.com/rkflow/rkflow/mux/internal/programs/copilot"
 	"github.com/rkflow/rkflow/mux/internal/programs/custom"
 	"github.com/rkflow/rkflow/mux/internal/programs/gemini"
 	"github.com/rkflow/rkflow/mux/internal/programs/opencode"
@@ -20,6 +21,7 @@ func inGo() []Program {
 		codex.Program{},
 		gemini.Program{},
 		opencode.Program{},
+		copilot.Program{},
 	}
 }
 

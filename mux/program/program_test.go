@@ -118,15 +118,15 @@ func TestHook(t *testing.T) {
 
 func TestDefuse(t *testing.T) {
 	const needed = "👨\u200d👩 ❤\ufe0f می\u200cخواهم ก\u200bข"
-	for prompt, want := range map[string][4]string{
-		"plain":         {"plain", "plain", "plain", "plain"},
-		"!ls":           {" !ls", " !ls", defuse.Filler + "!ls", " !ls"},
-		"/help me":      {defuse.Filler + "/help me", " /help me", defuse.Filler + "/help me", " /help me"},
-		`a\`:            {`a\ `, `a\ `, `a\ `, `a\ `},
-		"see @a":        {"see @a ", "see @a ", `see \@a`, "see @a "},
-		"exit":          {"exit.", "exit", "exit.", "exit."},
-		"\u200b!\u00ad": {" !", " \u200b!\u00ad", defuse.Filler + "\u200b!\u00ad", " \u200b!\u00ad"},
-		needed:          {needed, needed, needed, needed},
+	for prompt, want := range map[string][5]string{
+		"plain":         {"plain", "plain", "plain", "plain", "plain"},
+		"!ls":           {" !ls", " !ls", defuse.Filler + "!ls", " !ls", defuse.Filler + "!ls"},
+		"/help me":      {defuse.Filler + "/help me", " /help me", defuse.Filler + "/help me", " /help me", defuse.Filler + "/help me"},
+		`a\`:            {`a\ `, `a\ `, `a\ `, `a\ `, `a\ `},
+		"see @a":        {"see @a ", "see @a ", `see \@a`, "see @a ", "see @a "},
+		"exit":          {"exit.", "exit", "exit.", "exit.", "exit."},
+		"\u200b!\u00ad": {" !", " \u200b!\u00ad", defuse.Filler + "\u200b!\u00ad", " \u200b!\u00ad", defuse.Filler + "\u200b!\u00ad"},
+		needed:          {needed, needed, needed, needed, needed},
 	} {
 		for i, p := range inGo() {
 			got := p.Defuse(prompt)

@@ -151,7 +151,7 @@ func kindOf(d *screen.Dialog) screen.DialogKind {
 
 // A reply that quotes a whole dialog, pointer and key hint included, is no dialog.
 func TestQuotedDialogIsProse(t *testing.T) {
-	idle := map[string]string{"claude": "finished-120x40", "codex": "done", "gemini": "done", "opencode": "done"}
+	idle := map[string]string{"claude": "finished-120x40", "codex": "done", "gemini": "done", "opencode": "done", "copilot": "done"}
 	for _, p := range inGo() {
 		for _, r := range recordings(t, p) {
 			if p.Read(r.Screen).Dialog == nil || r.name == "left-arrow-120x40" {

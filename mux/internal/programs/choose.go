@@ -28,7 +28,7 @@ var (
 	stops    = lazy.Regexp(`(?i)^stop\b`)
 	keeps    = lazy.Regexp(`(?i)^(?:keep current model(?:$|  )|use existing model|keep loop detection|yes,? (?:and )?manually (?:accept|approve) edits)`)
 	trusts   = lazy.Regexp(`(?i)^(?:yes, I trust this folder|trust and continue|trust folder)`)
-	OwnWords = lazy.Regexp(`(?i)^(?:\[.\] )?(?:type something|type your own|enter a custom value|none of the above)`)
+	OwnWords = lazy.Regexp(`(?i)^(?:\[.\] )?(?:type something|type your own|enter a custom value|none of the above|other \(type your answer)`)
 )
 
 // Option finds the option of a dialog that has a meaning: "allow" (this once),
