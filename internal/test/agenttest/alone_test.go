@@ -63,6 +63,7 @@ func TestErrorsUsageAndTells(t *testing.T) {
 			model.Gemini:   model.Tool("invoke_agent", `{"agent_name": "generalist", "prompt": "`+task+`"}`),
 			model.Qwen:     model.Tool("agent", `{"description": "Look", "prompt": "`+task+`", "subagent_type": "general-purpose"}`),
 			model.OpenCode: model.Tool("task", `{"description": "Look", "prompt": "`+task+`", "subagent_type": "general"}`),
+			model.Copilot:  model.Tool("task", `{"description": "Look", "prompt": "`+task+`", "agent_type": "general-purpose", "name": "look"}`),
 		}[n.program]
 		seen := model.Say("Seen.").When(task)
 		if n.program == model.Gemini {

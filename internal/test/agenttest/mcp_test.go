@@ -48,7 +48,7 @@ steps:
 
 // The server knows its caller's pane and state folder, and the policy judges each call.
 func TestMCPTools(t *testing.T) {
-	for _, p := range []model.Program{model.Claude, model.Codex, model.OpenCode} {
+	for _, p := range []model.Program{model.Claude, model.Codex, model.OpenCode, model.Copilot} {
 		t.Run(string(p), func(t *testing.T) {
 			t.Parallel()
 			r := agents.New(t)

@@ -23,7 +23,7 @@ type night struct {
 
 func eachProgram(t *testing.T, test func(n night, t *testing.T), options ...agents.Option) {
 	t.Parallel()
-	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode, model.Qwen} {
+	for _, p := range []model.Program{model.Claude, model.Codex, model.Gemini, model.OpenCode, model.Copilot, model.Qwen} {
 		t.Run(string(p), func(t *testing.T) {
 			t.Parallel()
 			test(night{agents.New(t, options...), t, p}, t)
@@ -104,6 +104,10 @@ func (n night) pane() testrig.Pane { return n.Pane("rkflow-r", "=rkflow:=a") }
 
 // interrupt is a person who presses Esc in the pane.
 func (n night) interrupt() {
+	if n.program == model.Copilot {
+		n.pane().Keys("C-c")
+		return
+	}
 	n.pane().Keys("Escape")
 	if n.program == model.OpenCode {
 		n.pane().WaitFor("again to interrupt")

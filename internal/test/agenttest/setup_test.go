@@ -30,7 +30,7 @@ func startByHand(t *testing.T, r *agents.Rig, name string) testrig.Pane {
 }
 
 func TestSetupByHand(t *testing.T) {
-	for name, count := range map[string]int{"claude": 1, "codex": 2, "gemini": 1, "opencode": 1} {
+	for name, count := range map[string]int{"claude": 1, "codex": 2, "gemini": 1, "opencode": 1, "copilot": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := agents.New(t)

@@ -24,6 +24,7 @@ func TestSmoke(t *testing.T) {
 		{[]string{"codex", "--no-daemon"}, "/work"},
 		{[]string{"gemini"}, "Type your message"},
 		{[]string{"opencode"}, "Ask anything"},
+		{[]string{"copilot"}, "Manual Approval"},
 	} {
 		t.Run(c.argv[0], func(t *testing.T) {
 			t.Parallel()

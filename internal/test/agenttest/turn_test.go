@@ -143,7 +143,7 @@ func TestAPersonsConversationIsNoReply(t *testing.T) {
 		runner.Kill()
 		n.interrupt()
 		n.pane().WaitFor(map[model.Program]string{
-			model.Claude: "❯\u00a0the task", model.Codex: "interrupted", model.Gemini: "cancelled", model.OpenCode: "interrupted", model.Qwen: "cancelled",
+			model.Claude: "❯\u00a0the task", model.Codex: "interrupted", model.Gemini: "cancelled", model.OpenCode: "interrupted", model.Copilot: "cancelled", model.Qwen: "cancelled",
 		}[n.program])
 		n.pane().Keys("C-u")
 		n.pane().Paste("why so slow")
@@ -165,4 +165,27 @@ func TestGeminiGetsItsTaskAgainAfterAUsageLimit(t *testing.T) {
 	n.script(model.ErrorText(400, "You have exhausted your capacity. Your quota will reset after 3s."), model.Say("At last."))
 	n.holds(n.start("steps:\n  - {ask: a, prompt: the task}\n").Wait().Want(0).Stderr, "usage limit", "At last.")
 	n.knew(1, "the task")
+}
+
+// Esc twice before its first word takes the prompt out of Copilot's transcript, and puts it back in the input box.
+func TestCopilotGetsAWithdrawnPromptAgain(t *testing.T) {
+	n := newNight(t, model.Copilot)
+	n.script(model.Say("Never said.").Until(t.Context().Done()), model.Say("Heard."))
+	runner := n.start(askOnce)
+	n.waitCalls(1)
+	n.pane().WaitFor("esc edit prompt")
+	n.pane().Keys("Escape")
+	n.pane().WaitFor("esc again")
+	n.pane().Keys("Escape")
+	n.holds(runner.Wait().Want(1).Stderr, "was interrupted in its pane")
+	n.replied(n.resume(), "Heard.")
+	n.knew(1, "the task")
+}
+
+// No hook hears of this request, so the policy has it from the transcript.
+func TestCopilotReadsOutsideByThePolicy(t *testing.T) {
+	n := newNight(t, model.Copilot)
+	n.script(model.Tool("view", `{"path": "/etc/os-release"}`), model.Say("Read."))
+	n.replied(n.start(askOnce), "Read.")
+	n.holds(n.lastCall().Result, "NAME=")
 }

@@ -54,7 +54,7 @@ func New(t testing.TB, options ...Option) *Rig {
 	r.setUpGemini(trusted)
 	r.setUpOpenCode()
 	r.setUpQwen(trusted)
-	r.setUpCopilot()
+	r.setUpCopilot(trusted)
 	return r
 }
 

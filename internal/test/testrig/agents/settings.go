@@ -81,7 +81,7 @@ func (r *Rig) setUpOpenCode() {
     "scripted": {
       "name": "Scripted",
       "npm": "@ai-sdk/openai-compatible",
-      "models": {"scripted": {"name": "Scripted"}},
+      "models": {"scripted": {"name": "Scripted", "variants": {"low": {"reasoningEffort": "low"}}}},
       "options": {"baseURL": "%s/opencode/v1", "apiKey": %q}
     }
   }
@@ -105,7 +105,10 @@ func (r *Rig) setUpQwen(trusted bool) {
 	}
 }
 
-func (r *Rig) setUpCopilot() {
+func (r *Rig) setUpCopilot(trusted bool) {
+	if trusted {
+		r.configure(".copilot/config.json", `{"trustedFolders": [%q]}`, r.Work)
+	}
 	r.Setenv("COPILOT_OFFLINE", "true")
 	r.Setenv("COPILOT_AUTO_UPDATE", "false")
 	r.Setenv("COPILOT_PROVIDER_BASE_URL", r.Model.URL+"/copilot/v1")

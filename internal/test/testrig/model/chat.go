@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // chatRequest is a call of OpenAI's Chat Completions API.
@@ -25,10 +26,18 @@ func (r *chatRequest) read() (Call, string) {
 		switch m.Role {
 		case "user":
 			call.AfterTool, call.Result = false, ""
-			call.Prompts = append(call.Prompts, m.Content.texts()...)
+			for _, text := range m.Content.texts() {
+				if _, prompt, dated := strings.Cut(text, "</current_datetime>\n\n"); dated { // by Copilot
+					text = prompt
+				}
+				call.Prompts = append(call.Prompts, text)
+			}
 		case "tool":
 			call.AfterTool, call.Result = true, encode(m.Content.texts())
 		}
+	}
+	if r.program == Copilot && strings.HasPrefix(call.Prompt(), "Please create a detailed summary") {
+		return call, "What was said before."
 	}
 	return call, ""
 }
@@ -56,13 +65,21 @@ func (r *chatRequest) answer(w http.ResponseWriter, s Step) {
 	case write:
 		call(tools.write, object{tools.path: s.text, tools.content: s.content})
 	case choose:
-		if r.program == Qwen {
+		switch r.program {
+		case Qwen:
 			call("ask_user_question", question(object{"multiSelect": false}))
-			break
+		case Copilot:
+			field := object{"type": "string", "title": "Database", "enum": []string{"Postgres", "SQLite"}}
+			call("ask_user", object{"message": Question, "requestedSchema": object{"properties": object{"database": field}}})
+		default:
+			call("question", question(object{}))
 		}
-		call("question", question(object{}))
 	case mcp:
-		call(s.server+"_"+s.text, json.RawMessage(s.content))
+		if r.program == Copilot {
+			call(s.server+"-"+s.text, json.RawMessage(s.content))
+		} else {
+			call(s.server+"_"+s.text, json.RawMessage(s.content))
+		}
 	default:
 		delta["content"], finish = s.text, "stop"
 	}

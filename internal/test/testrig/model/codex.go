@@ -42,8 +42,11 @@ func (r *responsesRequest) answer(w http.ResponseWriter, s Step) {
 		item["input"] = "*** Begin Patch\n*** Add File: " + s.text + "\n" + added + "\n*** End Patch\n"
 	case choose:
 		item["name"], item["arguments"] = "request_user_input", encode(question(object{"id": "database"}))
-	case tool: // of those for subagents
+	case tool: // a command inside the sandbox, or a tool for subagents
 		item["namespace"], item["name"], item["arguments"] = "multi_agent_v1", s.text, s.content
+		if s.text == "exec_command" {
+			delete(item, "namespace")
+		}
 	case mcp:
 		item["namespace"], item["name"], item["arguments"] = "mcp__"+s.server, s.text, s.content
 	default:

@@ -39,6 +39,7 @@ type Call struct {
 	Prompts   []string // every text of the user's so far, among them the program's own preambles
 	AfterTool bool     // the call carries a tool's result, not a new prompt
 	Result    string   // that result, as JSON
+	Body      string   // the whole request
 }
 
 // Prompt gives the latest of Prompts.
@@ -140,6 +141,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call, stock := req.read()
+	call.Body = string(body)
 	step := Say(stock)
 	if stock == "" {
 		step = s.take(program, call)
