@@ -52,6 +52,9 @@ func TestTriedVersionsAreThoseTested(t *testing.T) {
 	}
 	for _, name := range program.Names() {
 		p, _ := program.Named(name)
+		if p.Traits().Tried == "" {
+			continue
+		}
 		want := strings.TrimPrefix(p.Traits().Install, "npm install -g ") + "@" + p.Traits().Tried
 		if !strings.Contains(strings.ReplaceAll(string(script), `"`, " "), " "+want+" ") {
 			t.Errorf("scripts/install-agents does not install %s", want)

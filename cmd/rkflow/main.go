@@ -38,6 +38,8 @@ func dispatch(args []string) int {
 			return 0
 		case "launch":
 			return exitCode(agent.Become(args[1]), false)
+		case agent.HostCommand:
+			return exitCode(agent.Host(args[1:]), false)
 		case "wrap":
 			return exitCode(job.Job(args[1]).Wrap(), false)
 		case "relay":

@@ -94,6 +94,9 @@ func (p Plan) checkPrograms(a *workflow.AgentDecl) error {
 	for i, spec := range p.alternatives(a) {
 		err := p.Sources.Profiles.describe(&spec)
 		ownStart := spec.Pane != "" || spec.Command != nil || i == 0 && !overridden && (a.Has("command") || a.Has("pane"))
+		if err == nil && !ownStart && Executable(spec.Program()) == "" {
+			err = fmt.Errorf("%s needs a command with use: %s, which stands for any program that speaks that protocol", a.Name, spec.Use)
+		}
 		if err == nil && !ownStart && !a.Has("env") && !a.Has("host") {
 			err = p.installed(a, spec)
 		}
@@ -107,8 +110,13 @@ func (p Plan) checkPrograms(a *workflow.AgentDecl) error {
 	return nil
 }
 
-// Executable gives the name that a program is looked for by on the PATH.
-func Executable(p program.Program) string { return cmp.Or(p.Traits().Command, p.Name()) }
+// Executable gives the name that a program is looked for by on the PATH. A bare protocol has none.
+func Executable(p program.Program) string {
+	if p.Traits().Protocol {
+		return p.Traits().Command
+	}
+	return cmp.Or(p.Traits().Command, p.Name())
+}
 
 func (p Plan) installed(a *workflow.AgentDecl, spec agent.Spec) error {
 	wanted := spec.Program()

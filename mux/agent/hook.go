@@ -142,7 +142,10 @@ func (n report) record(tx *state.Tx) (done receipt) {
 		}
 		r.Session, r.Transcript = e.Session, ""
 	}
-	r.Transcript = cmp.Or(e.Transcript, r.Transcript)
+	if r.Transcript = cmp.Or(e.Transcript, r.Transcript); e.Forgot {
+		r.Memory = mux.Token()
+		state.Log(tx, state.Entry{Kind: state.AgentChanged, Agent: r.Name, Verb: r.Program, Text: "could not restore its conversation, and has a new one"})
+	}
 
 	if n.verdict != nil {
 		verdict := *n.verdict

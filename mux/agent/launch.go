@@ -220,6 +220,9 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 	if o.Self, err = proc.Self(); err != nil {
 		return o, err
 	}
+	if command.Through != nil {
+		o.Path, o.Argv = o.Self, slices.Concat([]string{o.Self}, command.Through, []string{o.Path}, o.Argv[1:])
+	}
 	binary, err := tmux.Binary()
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		o.Env = append(o.Env, name+"="+spec.Env[name])

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/acp"
 	"github.com/rkflow/rkflow/mux/internal/programs/claude"
 	"github.com/rkflow/rkflow/mux/internal/programs/codex"
 	"github.com/rkflow/rkflow/mux/internal/programs/copilot"
@@ -40,7 +41,7 @@ func all() []Program {
 var other Program = &custom.Program{Known: inGo}
 
 func native(name string) (Program, bool) {
-	for _, p := range append(inGo(), other) {
+	for _, p := range append(inGo(), acp.Program{}, other) {
 		if p.Name() == name {
 			return p, true
 		}
@@ -59,7 +60,7 @@ func Named(name string) (Program, bool) {
 // Names lists the programs that a flow's use can name.
 func Names() []string {
 	var names []string
-	for _, p := range inGo() {
+	for _, p := range append(inGo(), acp.Program{}) {
 		names = append(names, p.Name())
 	}
 	for _, file := range builtInFiles() {
@@ -72,6 +73,9 @@ func Names() []string {
 // parents first, so that an agent is not taken for one that it started.
 func Detect(argvs [][]string) (Program, bool) {
 	for _, argv := range argvs {
+		if len(argv) > 2 && argv[1] == acp.HostCommand { // the screen is the host's, whichever program it runs
+			return acp.Program{}, true
+		}
 		path := filepath.ToSlash(executable(argv))
 		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), ".exe"), ".")
 		for _, p := range all() {

@@ -19,12 +19,14 @@ import (
 
 func TestDetect(t *testing.T) {
 	for tree, want := range map[string]string{
-		"bash; claude --resume x; codex exec":                      "claude",
-		"/home/a/.local/share/claude/versions/2.1.358":             "claude",
-		"node --no-warnings /usr/bin/gemini":                       "gemini",
-		"node /x/node_modules/@openai/codex/bin/codex.js":          "codex",
-		"/x/node_modules/opencode-ai/bin/.opencode":                "opencode",
-		"vim claude; man codex; node server.js gemini; ; claudius": "",
+		"bash; claude --resume x; codex exec":                           "claude",
+		"/home/a/.local/share/claude/versions/2.1.358":                  "claude",
+		"node --no-warnings /usr/bin/gemini":                            "gemini",
+		"node /x/node_modules/@openai/codex/bin/codex.js":               "codex",
+		"/x/node_modules/opencode-ai/bin/.opencode":                     "opencode",
+		"/bin/rkflow acp-host acp.json /bin/opencode acp; opencode acp": "acp",
+		"acp; cursor .; goose up":                                       "",
+		"vim claude; man codex; node server.js gemini; ; claudius":      "",
 	} {
 		var argvs [][]string
 		for line := range strings.SplitSeq(tree, ";") {

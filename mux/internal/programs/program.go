@@ -62,6 +62,7 @@ type Traits struct {
 	Forgets   bool          // a turn that fails or is interrupted may be dropped from its conversation, prompt and all
 	Unhooked  bool          // a launch cannot give it hooks
 	NoMCP     bool          // a launch cannot give it an MCP server
+	Protocol  bool          // it stands for any program that speaks a protocol, so a flow or a profile must give the command
 
 	Command     string // the program to look for on the PATH, if that is not its name
 	Ready, Busy string // of an Unreadable: patterns of its screen, unless the flow has its own
@@ -99,6 +100,7 @@ type Command struct {
 	Env     []string          // NAME=VALUE, on top of the agent's environment
 	Files   map[string]string // path under Launch.Scratch: content, to write first
 	Session string            // the conversation's id, if the launch fixes it
+	Through []string          // a subcommand of rkflow, with its first arguments, that is to run Argv
 }
 
 // EventKind says what happened in an agent.
@@ -140,6 +142,7 @@ type Event struct {
 	Session    string           `json:"session,omitempty"`
 	Transcript string           `json:"transcript,omitempty"`
 	Cleared    bool             `json:"cleared,omitempty"`   // of a Ready: this process left another conversation for this one
+	Forgot     bool             `json:"forgot,omitempty"`    // of a Ready: it could not carry on the conversation that it was launched for
 	Denial     string           `json:"denial,omitempty"`    // of an Interrupted: the policy's denial of one of several calls has ended the turn, for this reason
 	Withdrawn  bool             `json:"withdrawn,omitempty"` // of an Interrupted: the program has dropped the prompt from its conversation
 

@@ -39,7 +39,7 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 	var wg sync.WaitGroup
 	profiles := runner.FindProfiles()
 	trusted, _ := profiles.Trusted(home) // the state folder has a check of its own
-	names := profiles.Names()
+	names, protocol := overProtocol(profiles)
 	agents := make([]Finding, len(names))
 	for i, name := range names {
 		wg.Go(func() { agents[i] = agentProgram(ctx, name, scratch, profiles, trusted) })
@@ -54,5 +54,5 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 	if _, err := config.Load(); err != nil {
 		place = append(place, Finding{"config", Fail, err.Error(), "mend that file; no run starts until then"})
 	}
-	return slices.Concat(tools, agents, []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
+	return slices.Concat(tools, agents, protocol, []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
 }
