@@ -116,3 +116,20 @@ outputs: {reply: '${{ steps.three.reply }}'}
 		n.holds(strings.Join(n.lastCall().Prompts, "\n"), "first")
 	})
 }
+
+func TestLongACPModelAndTools(t *testing.T) {
+	t.Parallel()
+	n := overACP(t, model.OpenCode)
+	settings := n.Home + "/.config/opencode/opencode.json"
+	n.Write(settings, strings.Replace(n.Read(settings), `"models": {`, `"models": {"second": {}, `, 1))
+	n.script(model.MCP("rkflow", "rkflow_panes", `{}`), model.MCP("rkflow", "rkflow_flows", `{}`), model.Say("Seen."))
+	run := func(id, name string) testrig.Result {
+		return n.Run("run", "--id", id, "--unattended", n.Write(n.Root+"/flow.yaml", "agents: {a: {use: opencode-acp, mcp: true, model: "+name+"}}\n"+
+			"approve: {otherwise: allow, deny: ['tool:*rkflow_flows']}\nsteps: [{ask: a, prompt: Look around.}]"))
+	}
+	run("r", "scripted/second").Want(0)
+	calls := n.Model.Calls(n.program)
+	n.holds(strings.ReplaceAll(calls[1].Result, `\`, ""), `"you":"%`)
+	n.holds(n.Run("log", "r").Stdout, "deny")
+	n.holds(run("wrong", "scripted/none").Want(1).Stderr, "does not take the model scripted/none")
+}
