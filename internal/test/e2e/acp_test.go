@@ -87,7 +87,13 @@ func TestACPAgentThatIgnoresACancel(t *testing.T) {
 	r.run().Want(0)
 	r.shows(string(r.status().Outputs), `"again"`)
 	r.shows(received(), "session/load")
-	child, _ := strconv.Atoi(regexp.MustCompile(`child (\d+)`).FindStringSubmatch(received())[1])
+	r.childEnds(received())
+}
+
+// childEnds waits for the end of the process that the agent has started in a session of its own.
+func (r rig) childEnds(received string) {
+	r.t.Helper()
+	child, _ := strconv.Atoi(regexp.MustCompile(`child (\d+)`).FindStringSubmatch(received)[1])
 	r.Wait("its child to end", func() bool { return !proc.Alive(child) })
 }
 
@@ -125,4 +131,40 @@ func TestACPAgentThatIsLoggedOut(t *testing.T) {
 	r.Exec(r.Command("rm", out)).Want(0)
 	r.answer(question.Choices[0]).Want(0)
 	r.shows(string(r.status().Outputs), "the prompt")
+}
+
+func TestACPLeavesNoProcessWhenTheServerDies(t *testing.T) {
+	r := newRig(t)
+	received := r.overACP("", "", asksInTurn("prompt: hang"))
+	runner := r.start("--unattended")
+	r.Wait("its child", func() bool { return strings.Contains(received(), "child ") })
+	runner.Kill()
+	r.Tmux("rkflow-r", "kill-server")
+	r.childEnds(received())
+}
+
+func TestACPReplyWhoseReportIsLost(t *testing.T) {
+	r := newRig(t)
+	received := r.overACP("", "", asksInTurn("prompt: hold "+r.Root+"/go"))
+	runner := r.start("--unattended")
+	r.Wait("the prompt", func() bool { return strings.Contains(received(), "session/prompt") })
+	runner.Kill()
+	run, err := state.Home(r.State).Run("r")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The store refuses the reports of an agent that has ended.
+	end := func(ended bool) {
+		if _, err := state.Table[agent.Record]("agents").Change(run.File, "a", func(a *agent.Record) { a.Ended = ended }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	end(true)
+	r.Write(r.Root+"/go", "")
+	r.pane("a").WaitFor("── ready")
+	r.pane("a").Keys("x") // it shows once the report is over
+	r.pane("a").WaitFor("> x")
+	end(false)
+	r.resume().Want(0)
+	r.shows(string(r.status().Outputs), `"Released."`)
 }

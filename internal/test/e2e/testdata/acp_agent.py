@@ -2,7 +2,7 @@
 
 Its arguments are a file for all that it receives, and then any of: load, failing-load, logged-out:FILE.
 """
-import json, os, subprocess, sys
+import json, os, subprocess, sys, time
 
 log, habits = open(sys.argv[1], "a", buffering=1), sys.argv[2:]
 
@@ -47,6 +47,10 @@ def prompt(text):
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
         log.write(f"child {child.pid}\n")
         child.wait()
+    elif verb == "hold":
+        while not os.path.exists(rest):
+            time.sleep(0.02)
+        say("Released.")
     elif verb == "crash":
         sys.exit("out of memory")
     else:
