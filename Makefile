@@ -49,7 +49,7 @@ test-agents: needs test-bin
 	@scripts/offline true
 	@$(MAKE) -s agents
 	RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
-		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 20m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/... $(TESTARGS)
+		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 60m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/... $(TESTARGS)
 
 test-bin:
 	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow

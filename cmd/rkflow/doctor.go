@@ -41,6 +41,9 @@ func (c call) findings(ctx context.Context) ([]doctor.Finding, error) {
 	if err != nil || len(use.Fallback) > 0 {
 		return nil, usage(cmp.Or(err, errors.New("--try takes one program")))
 	}
+	if p, _ := runner.FindProfiles().Program(use.Use); runner.Executable(p) == "" {
+		return nil, usagef("%s is a protocol: try a profile that extends it", use.Use)
+	}
 	if c.Bool("trust") {
 		if err := (runner.Sources{Profiles: runner.FindProfiles(), Asked: use.Use}).Trust(c.home); err != nil {
 			return nil, err

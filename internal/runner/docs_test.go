@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -51,21 +52,25 @@ func TestReferenceIsCurrent(t *testing.T) {
 	current(t, path, prose+mark+workflow.Reference(Specs()))
 }
 
+var flowSchema = sync.OnceValue(func() *jsonschema.Resolved {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(must(workflow.Schema(Specs())), &schema); err != nil {
+		panic(err)
+	}
+	return must(schema.Resolve(nil))
+})
+
 // validate loads a flow from its sources, and holds it against the schema.
 func validate(t *testing.T, s Sources) {
 	t.Helper()
 	if _, err := s.Flow(); err != nil {
 		t.Fatal(err)
 	}
-	var schema jsonschema.Schema
 	var flow any
-	if err := json.Unmarshal(must(workflow.Schema(Specs())), &schema); err != nil {
-		t.Fatal(err)
-	}
 	if err := yaml.Unmarshal(s.Files[s.Root], &flow); err != nil {
 		t.Fatal(err)
 	}
-	if err := must(schema.Resolve(nil)).Validate(flow); err != nil {
+	if err := flowSchema().Validate(flow); err != nil {
 		t.Errorf("%s misses the schema: %v", s.Root, err)
 	}
 }

@@ -51,7 +51,7 @@ func TestACPKillInMidTurn(t *testing.T) {
 	n.got("first")
 }
 
-func TestLongACPReview(t *testing.T) {
+func TestACPReview(t *testing.T) {
 	eachOverACP(t, func(n night, t *testing.T) {
 		n.script(
 			model.Run("echo one > limit.txt").After(time.Second), model.Say("Added."), model.Say("It should say two.\nVERDICT: changes").After(time.Second),
@@ -67,7 +67,7 @@ func TestLongACPReview(t *testing.T) {
 	})
 }
 
-func TestLongACPRequests(t *testing.T) {
+func TestACPRequests(t *testing.T) {
 	eachOverACP(t, func(n night, t *testing.T) {
 		n.Write("kept/file", "")
 		n.Write("doomed/file", "")
@@ -95,7 +95,7 @@ outputs:
 	})
 }
 
-func TestLongACPTimeoutErrorAndRestore(t *testing.T) {
+func TestACPTimeoutErrorAndRestore(t *testing.T) {
 	eachOverACP(t, func(n night, t *testing.T) {
 		n.script(model.Say("One."), model.Say("Late.").Until(t.Context().Done()), model.ErrorText(400, "a bad request"), model.Say("Two."), model.Say("Three."))
 		n.startACP(`
@@ -117,7 +117,7 @@ outputs: {reply: '${{ steps.three.reply }}'}
 	})
 }
 
-func TestLongACPModelAndTools(t *testing.T) {
+func TestACPModelAndTools(t *testing.T) {
 	t.Parallel()
 	n := overACP(t, model.OpenCode)
 	settings := n.Home + "/.config/opencode/opencode.json"

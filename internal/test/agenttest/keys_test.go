@@ -50,7 +50,7 @@ func TestSandboxConfinesWhatIsAllowed(t *testing.T) {
 	}
 }
 
-func TestLongEffortAndInstructionsLast(t *testing.T) {
+func TestEffortAndInstructionsLast(t *testing.T) {
 	t.Parallel()
 	for p, c := range map[model.Program]struct{ effort, file, own string }{
 		model.Claude:   {`"effort":"low"`, ".claude/CLAUDE.md", "OWN WORDS"},

@@ -11,7 +11,7 @@ import (
 	"github.com/rkflow/rkflow/internal/test/testrig/model"
 )
 
-func TestLongDoctorTriesAProgram(t *testing.T) {
+func TestDoctorTriesAProgram(t *testing.T) {
 	eachProgram(t, func(n night, t *testing.T) {
 		n.script(model.Say("READY"), model.Run("touch tried"), model.Say("DONE"), model.Run("sleep 100"), model.Say("READY"))
 		result := n.Run("doctor", "--try", string(n.program)).Want(0)
@@ -23,7 +23,7 @@ func TestLongDoctorTriesAProgram(t *testing.T) {
 	})
 }
 
-func TestLongCopilotBuildsAndQwenReviewsUnderRandomKills(t *testing.T) {
+func TestCopilotBuildsAndQwenReviewsUnderRandomKills(t *testing.T) {
 	n := night{agents.New(t), t, model.Copilot}
 	n.Write(".git/hooks/pre-commit", "#!/bin/sh\necho ran >>"+n.Root+"/hooks\n")
 	n.Write("mine.txt", "private\n")

@@ -36,7 +36,7 @@ func (n night) killedAtRandom(args ...string) testrig.Result {
 	return testrig.Result{}
 }
 
-func TestLongShipUnderRandomKills(t *testing.T) {
+func TestShipUnderRandomKills(t *testing.T) {
 	n := night{agents.New(t), t, model.Claude}
 	n.Write("shared.txt", "old\n")
 	n.Write("check.sh", "! grep -q '^[<=>]' shared.txt && { ! test -e x -a -e y || test -e both; } && { ! test -e six || test -e "+n.Root+"/mended; }")
