@@ -13,7 +13,7 @@ import (
 
 func TestDoctorTriesAProgram(t *testing.T) {
 	eachProgram(t, func(n night, t *testing.T) {
-		n.script(model.Say("READY"), model.Run("touch tried"), model.Say("DONE"), model.Run("sleep 100"), model.Say("READY"))
+		n.script(model.Say("READY"), model.Run("touch tried"), model.Say("DONE"), model.Run("touch begun && sleep 100"), model.Say("READY"))
 		result := n.Run("doctor", "--try", string(n.program)).Want(0)
 		n.holds(result.Stderr, "calls your model")
 		n.holds(result.Stdout, "ok    turn ", "ok    request ", "ok    interrupt ")
