@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -112,12 +114,19 @@ func acquire(path string, exclusive bool, wait time.Duration) (*flock.Flock, err
 			_ = lock.Unlock()
 		}
 	}()
-	select {
-	case err := <-taken:
-		return lock, err
-	case <-time.After(wait):
-		close(late)
-		return nil, fmt.Errorf("another process has held its lock for %s", wait)
+	for deadline := time.After(wait); ; {
+		select {
+		case err := <-taken:
+			return lock, err
+		case <-deadline:
+			close(late)
+			return nil, fmt.Errorf("another process has held its lock for %s", wait)
+		case <-time.After(500 * time.Millisecond):
+			if err := stoppedRunner(filepath.Dir(path)); err != nil {
+				close(late)
+				return nil, err
+			}
+		}
 	}
 }
 
@@ -129,7 +138,9 @@ func open(path string, write bool, do func(*Tx) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if p := recover(); p != nil {
-			abandon(file)
+			if abandon(file); !fromDamage(p) {
+				panic(fmt.Sprintf("%v\n\nThis is a bug in rkflow, and the store is as it was. Please report it, with this stack:\n%s", p, debug.Stack()))
+			}
 			err = &Error{path, fmt.Errorf("damaged: %v", p)}
 		}
 	}()
@@ -169,6 +180,24 @@ func open(path string, write bool, do func(*Tx) error) (err error) {
 		return &Error{path, err}
 	}
 	return nil
+}
+
+// fromDamage tells, while a panic is being recovered, whether it is a bad address or bbolt's own.
+func fromDamage(p any) bool {
+	if _, fault := p.(interface{ Addr() uintptr }); fault {
+		return true
+	}
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for {
+		frame, more := frames.Next()
+		switch {
+		case strings.HasPrefix(frame.Function, "go.etcd.io/bbolt"):
+			return true
+		case strings.HasPrefix(frame.Function, "github.com/rkflow/") || !more:
+			return false
+		}
+	}
 }
 
 func abandon(file *os.File) {

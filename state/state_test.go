@@ -3,7 +3,9 @@ package state
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -130,4 +132,17 @@ func TestWhichAnswersFit(t *testing.T) {
 			t.Errorf("%+v: got %+v, %v", c.give, got, err)
 		}
 	}
+}
+
+func TestABugInATransactionIsNotDamage(t *testing.T) {
+	file := &File{path: filepath.Join(t.TempDir(), "a.db"), lazy: true}
+	defer func() {
+		if report := fmt.Sprint(recover()); !strings.Contains(report, "bug in rkflow") || !strings.Contains(report, t.Name()) {
+			t.Errorf("it reports %q", report)
+		}
+		if err := file.Update(func(*Tx) error { return nil }); err != nil {
+			t.Error(err)
+		}
+	}()
+	t.Error(file.Update(func(*Tx) error { panic("a bug") }))
 }

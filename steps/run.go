@@ -33,8 +33,9 @@ type runResult struct {
 	ExitCode   int    `json:"exit_code" doc:"Its exit code; 128 plus the signal if one ended it"`
 	Output     string `json:"output" doc:"Standard output and error together, less the final newline"`
 	Stdout     string `json:"stdout" doc:"Standard output alone; empty with in"`
-	Truncated  bool   `json:"truncated" doc:"The output was over 1 MiB, and only its end is here"`
-	OutputFile string `json:"output_file" doc:"A file with the whole output"`
+	Truncated  bool   `json:"truncated" doc:"The output was over 1 MiB, and only its end is here; or some is lost"`
+	Loss       string `json:"loss,omitempty" doc:"What is lost of the output, and why: a full disk, or the 256 MiB that its file can hold"`
+	OutputFile string `json:"output_file" doc:"A file with the output, up to 256 MiB"`
 	Excerpt    string `json:"excerpt" doc:"The output in a size for a prompt: beyond 12 kB, its start, its end and the path of the whole"`
 }
 
@@ -141,6 +142,9 @@ func (r runResult) excerpt(limit int) string {
 		if info, err := file.Stat(); err == nil && (r.Truncated || whole == "") {
 			start, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(limit)))
 			end, _ := io.ReadAll(io.NewSectionReader(file, max(int64(limit), info.Size()-int64(limit)), int64(limit)))
+			if r.Loss != "" && whole != "" { // the file may lack the end
+				end = []byte("\n" + whole[max(0, len(whole)-limit):])
+			}
 			whole = strings.TrimSuffix(string(start)+string(end), "\n")
 		}
 	}

@@ -54,8 +54,11 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 			err = c.wait(ctx, j)
 		}
 		r, ended, unreadable := j.Result()
+		if r.Loss != "" && err == nil {
+			err = c.desk.Run.Log(state.Entry{Kind: state.Said, Step: c.desk.Step, Text: "warning: " + r.Loss})
+		}
 		if ended || err != nil {
-			return runResult{ExitCode: r.ExitCode, Output: r.Output, Stdout: r.Stdout, Truncated: r.Truncated, OutputFile: j.OutputFile()}, cmp.Or(err, unreadable)
+			return runResult{ExitCode: r.ExitCode, Output: r.Output, Stdout: r.Stdout, Truncated: r.Truncated, OutputFile: j.OutputFile(), Loss: r.Loss}, cmp.Or(err, unreadable)
 		}
 		if !j.Started() {
 			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)

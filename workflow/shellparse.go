@@ -7,6 +7,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // draft is a command with a plain ${variable} at each ${{ }}, for the shell parser to read.
@@ -29,7 +31,7 @@ func (c *checker) command(v *Value, n *yaml.Node) *Command {
 	d.text = text.String() + v.literal[len(v.exprs)]
 	command := &Command{value: v, literal: v.literal, slots: d.slots}
 
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(d.text), "")
+	file, err := sh.Parse(d.text, syntax.KeepComments(true))
 	if err != nil {
 		message, offset := err.Error(), 0
 		if e, ok := errors.AsType[syntax.ParseError](err); ok {

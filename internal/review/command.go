@@ -9,6 +9,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // Command is a test command, as far as reading it shows.
@@ -19,7 +21,7 @@ type Command struct {
 
 // ReadCommand reads a shell command. What does not parse has no programs.
 func ReadCommand(script string) (c Command) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := sh.Parse(script)
 	if err == nil {
 		c.read(file, true)
 	}
@@ -50,7 +52,7 @@ func (c *Command) read(root syntax.Node, needed bool) {
 
 func (c *Command) call(words []string, needed bool) {
 	if len(words) > 0 && words[0] == "eval" {
-		if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Join(words[1:], " ")), ""); err == nil {
+		if file, err := sh.Parse(strings.Join(words[1:], " ")); err == nil {
 			c.read(file, needed)
 		}
 		return

@@ -21,7 +21,13 @@ func AskToCancel(run *state.Run) error {
 
 // Cancel cancels a run, and returns once it is torn down. With no runner alive it becomes the runner.
 func Cancel(ctx context.Context, run *state.Run, progress func(state.Entry)) error {
-	err := AskToCancel(run)
+	var err error
+	if summary, unreadable := run.Summary(); unreadable == nil && !summary.Status.Final() {
+		err = makeRoom(run)
+	}
+	if err == nil {
+		err = AskToCancel(run)
+	}
 	for err == nil {
 		var r *Runner
 		if r, err = Take(run); err == nil {

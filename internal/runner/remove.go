@@ -12,6 +12,7 @@ import (
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/tmux"
 	"github.com/rkflow/rkflow/state"
 	"github.com/rkflow/rkflow/steps"
 )
@@ -30,7 +31,7 @@ func Remove(ctx context.Context, run *state.Run, progress func(state.Entry)) err
 	}
 	if summary, damaged := run.Summary(); damaged == nil && !summary.Status.Final() {
 		r.Progress = progress
-		if err = AskToCancel(run); err == nil {
+		if err = errors.Join(makeRoom(run), AskToCancel(run)); err == nil {
 			err = r.Drive(ctx)
 		}
 		// A file can be damaged anywhere, and not only in its summary.
@@ -73,7 +74,9 @@ func destroyServers(run *state.Run) error {
 			continue
 		}
 		s := mux.At(run.Home, record.Socket)
-		if id, _, _ := s.Tmux.Identify(); !id.Protected {
+		if id, _, unknown := s.Tmux.Identify(); errors.Is(unknown, tmux.ErrNoAnswer) {
+			err = errors.Join(err, fmt.Errorf("%s stays, as its server may be protected: %w", run.ID, unknown))
+		} else if !id.Protected {
 			err = errors.Join(err, s.Destroy(record.Nonce))
 		}
 	}

@@ -198,7 +198,7 @@ func within(inner, outer state.Activity) bool {
 	return inner.Parent == outer.Step || strings.HasPrefix(inner.Parent, outer.Step+"[")
 }
 
-// Rows lists every run, newest first. One whose file cannot be read has the status "damaged".
+// Rows lists every run, newest first. One whose file cannot be read has the status "damaged", or "stopped" if its runner is.
 func Rows(home state.Home) ([]Row, error) {
 	runs, err := home.Runs()
 	rows := make([]Row, len(runs))
@@ -206,6 +206,9 @@ func Rows(home state.Home) ([]Row, error) {
 		s, err := look(run)
 		if rows[i] = s.Row; err != nil {
 			rows[i].Status, rows[i].Error = "damaged", err.Error()
+			if stopped := interface{ Stopped() }(nil); errors.As(err, &stopped) {
+				rows[i].Status = "stopped"
+			}
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int { return b.Created.Compare(a.Created) })

@@ -74,7 +74,9 @@ func Hook(p program.Program, arg string, stdin io.Reader) (response []byte, err 
 			show() // beside the commit: whoever sees the state and then reads the store waits for that
 			return nil
 		})
-		if failed != nil {
+		if traits := p.Traits(); failed != nil && (traits.Unreadable || traits.NoTranscript) {
+			heard, err = receipt{state: turn.StateAfter(event.Kind)}, spoolOnceThereIsRoom(run, n)
+		} else if failed != nil {
 			heard, err = receipt{state: turn.StateAfter(event.Kind)}, spool(run, n)
 		}
 	}

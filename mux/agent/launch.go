@@ -233,7 +233,7 @@ func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
 		file := filepath.Join(filepath.Dir(c.orderPath(r.Token)), "profile.json")
 		o.Env, o.files[file] = append(o.Env, profileVariable+"="+file), r.Profile
 	}
-	return o, err
+	return o, cmp.Or(err, proc.CheckEnv(o.Env))
 }
 
 func (s Spec) getenv(name string) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/rkflow/rkflow/mux"
@@ -21,9 +22,21 @@ func spool(run *state.Run, n report) error {
 	data, err := json.Marshal(n)
 	path := run.Path("spool", fmt.Sprintf("%020d-%s", time.Now().UnixNano(), mux.Token()))
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+		_ = os.Remove(path)
 		return err
 	}
 	return os.Rename(path, path+".json")
+}
+
+// spoolOnceThereIsRoom is for an event that no transcript would bring back. The agent waits for it.
+func spoolOnceThereIsRoom(run *state.Run, n report) error {
+	for {
+		err := spool(run, n)
+		if _, removed := os.Stat(run.Path()); removed != nil || !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+			return err
+		}
+		time.Sleep(250 * time.Millisecond)
+	}
 }
 
 func spooled(run *state.Run) (paths []string) {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // codePatterns are matched against an outline, in which comments are gone
@@ -149,6 +151,6 @@ func (r *reader) spawned(c *call, o outline) {
 }
 
 func validShell(code string) bool {
-	_, err := parseShell(code)
+	_, err := sh.Parse(code)
 	return err == nil
 }

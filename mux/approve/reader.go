@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // Limits on the work for one request. Beyond them it is unreadable.
@@ -158,7 +160,7 @@ func (r *reader) script(parent *call, src, stdin string) string {
 	if !r.spend(len(src) + stepCost) {
 		return hole
 	}
-	file, err := parseShell(src)
+	file, err := sh.Parse(src)
 	if err != nil {
 		r.note(unreadable, parent, "not valid shell: "+show(err.Error()))
 		return hole

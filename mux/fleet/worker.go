@@ -65,7 +65,11 @@ func startWorker(home state.Home) error {
 	if err != nil {
 		return err
 	}
-	output, err := os.OpenFile(home.Path("worker.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	log := home.Path("worker.log") // it may say why the last worker died
+	if info, err := os.Stat(log); err == nil && info.Size() > 1<<20 {
+		_ = os.Rename(log, log+".old") // or it only grows on
+	}
+	output, err := os.OpenFile(log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}

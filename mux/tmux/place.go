@@ -3,6 +3,7 @@ package tmux
 import (
 	"cmp"
 	"errors"
+	"strings"
 )
 
 // Place is a pane with where it is. It costs more to read than a Pane.
@@ -45,7 +46,17 @@ type Window struct {
 }
 
 // Open opens a window.
-func (c Client) Open(w Window) (Place, error) {
+func (c Client) Open(w Window) (place Place, err error) {
+	// The session may end with its last window, or be made by another, between the look and the command. tmux has then done nothing.
+	for range 20 {
+		if place, err = c.open(w); !errors.Is(err, ErrNoTarget) && (err == nil || !strings.Contains(err.Error(), "duplicate session")) {
+			break
+		}
+	}
+	return place, err
+}
+
+func (c Client) open(w Window) (Place, error) {
 	session := "=" + w.Session + ":"
 	create := Command{"new-window", "-t", session}
 	if _, err := c.Run(Command{"has-session", "-t", session}); errors.Is(err, ErrNoTarget) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -174,4 +175,21 @@ func TestKeysArriveAsRawBytes(t *testing.T) {
 	_, err := c.Press(guard, "\x15\r")
 	must(t, err)
 	see("1b 5b 42 15 0d")
+}
+
+// Windows that end at once take their session with them, again and again, while others are being opened.
+func TestAWindowOpensAsItsSessionEnds(t *testing.T) {
+	c := server(t)
+	must(t, c.Do(Command{"kill-session"}))
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() {
+			for range 25 {
+				if _, err := c.Open(Window{Session: "s", Name: "w", Argv: []string{"sh", "-c", ":"}}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	group.Wait()
 }

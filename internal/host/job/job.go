@@ -16,6 +16,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -44,11 +46,12 @@ type Result struct {
 	Output    string `json:"output"`
 	Stdout    string `json:"stdout"`
 	Truncated bool   `json:"truncated"`
+	Loss      string `json:"loss,omitempty"` // what is missing of the output, and why
 }
 
 func (j Job) path(name string) string { return filepath.Join(string(j), name) }
 
-// OutputFile holds all that the command has printed.
+// OutputFile holds what the command has printed, up to MaxFile.
 func (j Job) OutputFile() string { return j.path("output") }
 
 // Started reports whether the job has been claimed.
@@ -85,6 +88,9 @@ func (j Job) Start(c Command) (<-chan error, error) {
 func (j Job) spawn(c Command) (io.ReadCloser, error) {
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the directory %s does not exist", c.Dir)
+	}
+	if err := proc.CheckEnv(c.Env); err != nil {
+		return nil, err
 	}
 	self, err := proc.Self()
 	err = errors.Join(err, os.MkdirAll(string(j), 0o700), j.put("script", []byte(c.Script), os.Rename))
@@ -126,18 +132,35 @@ func (j Job) put(name string, data []byte, place func(from, to string) error) er
 	return place(temp.Name(), j.path(name))
 }
 
+// putResult keeps at least the exit code. On a full disk that is the target of a symbolic link, which takes no block.
+func (j Job) putResult(r Result) error {
+	data, _ := json.Marshal(r)
+	err := j.put("result", data, os.Rename)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return os.Symlink(fmt.Sprintf("%d %.50s", r.ExitCode, failed.Err), j.path("result"))
+	}
+	return err
+}
+
 // Result gives the result, if the command has ended.
 func (j Job) Result() (r Result, ended bool, err error) {
 	data, err := os.ReadFile(j.path("result"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return r, false, nil
+		target, err := os.Readlink(j.path("result"))
+		if err != nil {
+			return r, false, nil //nolint:nilerr // there is none yet
+		}
+		code, cause, _ := strings.Cut(target, " ")
+		r = Result{Truncated: true, Loss: "its output could not be stored: " + cause}
+		r.ExitCode, err = strconv.Atoi(code)
+		return r, true, err
 	}
 	return r, true, errors.Join(err, json.Unmarshal(data, &r))
 }
 
 // Ended gives when the command ended, or zero.
 func (j Job) Ended() time.Time {
-	if info, err := os.Stat(j.path("result")); err == nil {
+	if info, err := os.Lstat(j.path("result")); err == nil {
 		return info.ModTime()
 	}
 	return time.Time{}
@@ -159,11 +182,13 @@ type claim struct {
 
 // Stop ends the command and all that it has started, or keeps it from ever starting.
 func (j Job) Stop() error {
-	if err := os.MkdirAll(string(j), 0o700); err != nil {
-		return err
-	}
-	if err := j.put("started", []byte("{}"), os.Link); !errors.Is(err, fs.ErrExist) {
-		return err
+	if !j.Started() { // or else nothing is written, so that it works on a full disk
+		if err := os.MkdirAll(string(j), 0o700); err != nil {
+			return err
+		}
+		if err := j.put("started", []byte("{}"), os.Link); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
 	var c claim
 	data, err := os.ReadFile(j.path("started"))

@@ -2,7 +2,6 @@ package job
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -79,7 +78,7 @@ func (j Job) copy(ready *os.File) error {
 	} else if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(j.OutputFile(), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := j.openOutput()
 	if err := errors.Join(err, proc.MakeFIFO(j.path("pipe"))); err != nil {
 		return err
 	}
@@ -100,7 +99,7 @@ func (j Job) copy(ready *os.File) error {
 			return nil // the shell was interrupted or has gone, and there is no result
 		}
 		output, after, ended := bytes.Cut(buffer[:n], []byte(j.endMark()))
-		_, _ = file.Write(output)
+		file.write(output)
 		_, _ = os.Stdout.Write(output)
 		if all.add(output); !ended {
 			continue
@@ -110,8 +109,7 @@ func (j Job) copy(ready *os.File) error {
 		}
 		word, after, _ := bytes.Cut(after, []byte("\n"))
 		code, _ := strconv.Atoi(string(word))
-		data, _ := json.Marshal(Result{ExitCode: code, Output: all.String(), Truncated: all.written > MaxOutput})
-		err = errors.Join(j.put("result", data, os.Rename), lock.Unlock())
+		err = errors.Join(j.putResult(file.result(code, &all)), lock.Unlock())
 		_, _ = io.Copy(os.Stdout, io.MultiReader(bytes.NewReader(after), pipe)) // from what it left in the background
 		return err
 	}
@@ -131,7 +129,7 @@ func (j Job) Running() bool {
 // Took gives the time from the job's start to its result.
 func (j Job) Took() time.Duration {
 	started, early := os.Stat(j.path("started"))
-	ended, late := os.Stat(j.path("result"))
+	ended, late := os.Lstat(j.path("result"))
 	if early != nil || late != nil {
 		return 0
 	}

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/internal/host/sh"
 )
 
 // Inline is a command for an interactive shell to run itself, so that a cd or an
@@ -93,7 +94,7 @@ func (j Job) launcher(c Command, interpreter string) string {
 
 // mayEndShell reports whether a script relies on having a shell to itself.
 func mayEndShell(script string) (may bool) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := sh.Parse(script)
 	if err != nil {
 		return true
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -35,8 +34,7 @@ func (j Job) Wrap() error {
 	} else {
 		result = Result{ExitCode: 126, Output: fmt.Sprint("rkflow: ", err)}
 	}
-	data, _ := json.Marshal(result)
-	err = errors.Join(j.put("result", data, os.Rename), lock.Unlock(), os.Stdout.Close())
+	err = errors.Join(j.putResult(result), lock.Unlock(), os.Stdout.Close())
 	if s != nil {
 		s.pump(nil) // what it left in the background would die of a closed pipe
 	}
@@ -59,7 +57,7 @@ func (j Job) claim(c claim) error {
 type session struct {
 	cmd         *exec.Cmd
 	pipes       [2]*os.File // its standard output and error; nil once at their end
-	file        *os.File
+	file        *outputFile
 	all, stdout tail
 }
 
@@ -72,7 +70,7 @@ func (j Job) start() (*session, error) {
 	if stdin, err := os.Open(j.path("stdin")); err == nil {
 		s.cmd.Stdin = stdin
 	}
-	if s.file, err = os.OpenFile(j.OutputFile(), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	if s.file, err = j.openOutput(); err != nil {
 		return nil, err
 	}
 	for i, end := range []*io.Writer{&s.cmd.Stdout, &s.cmd.Stderr} {
@@ -108,7 +106,9 @@ func (s *session) collect() Result {
 	if status, ok := end.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		code = 128 + int(status.Signal())
 	}
-	return Result{ExitCode: code, Output: s.all.String(), Stdout: s.stdout.String(), Truncated: s.all.written > MaxOutput}
+	result := s.file.result(code, &s.all)
+	result.Stdout = s.stdout.String()
+	return result
 }
 
 // pump copies output until both pipes end, or given exited until that ends. One
@@ -128,7 +128,7 @@ func (s *session) pump(exited *os.File) {
 			if err != nil {
 				s.pipes[i] = nil
 			}
-			_, _ = s.file.Write(buffer[:n]) // on a full disk the command still runs
+			s.file.write(buffer[:n])
 			if s.all.add(buffer[:n]); i == 0 {
 				s.stdout.add(buffer[:n])
 			}
@@ -137,22 +137,4 @@ func (s *session) pump(exited *os.File) {
 			return
 		}
 	}
-}
-
-// tail keeps the last MaxOutput bytes of a stream.
-type tail struct {
-	data    []byte
-	written int64
-}
-
-func (t *tail) add(p []byte) {
-	t.written += int64(len(p))
-	if t.data = append(t.data, p...); len(t.data) > 2*MaxOutput {
-		t.data = t.data[:copy(t.data, t.data[len(t.data)-MaxOutput:])]
-	}
-}
-
-func (t *tail) String() string {
-	text := string(t.data[max(0, len(t.data)-MaxOutput):])
-	return strings.ToValidUTF8(strings.TrimSuffix(text, "\n"), "\uFFFD")
 }

@@ -55,3 +55,9 @@ func signal(pids []int, s syscall.Signal) {
 		}
 	}
 }
+
+// Stopped reports whether a process is suspended.
+func Stopped(pid int) bool {
+	status, _ := handle(pid).Status()
+	return slices.Contains(status, process.Stop)
+}

@@ -1,4 +1,4 @@
-// Package sh quotes text for a POSIX shell.
+// Package sh quotes text for a POSIX shell, and parses its code.
 package sh
 
 import "strings"

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/rkflow/rkflow/internal/runner"
 	"github.com/rkflow/rkflow/mux"
@@ -91,7 +92,11 @@ func leftovers(home state.Home) (found []Finding) {
 		}
 	}
 	if found == nil {
-		return []Finding{{"ledger", OK, "no leftovers", ""}}
+		found = []Finding{{"ledger", OK, "no leftovers", ""}}
+	}
+	if runs, bytes, _ := runner.Freed(home, 30*24*time.Hour); runs > 0 {
+		found = append(found, Finding{"old runs", Note, fmt.Sprintf("%d ended over 30 days ago, and take %.1f MB beside their checkpoints", runs, float64(bytes)/1e6),
+			"`rkflow rm --older-than 30d`, then with --yes"})
 	}
 	return found
 }

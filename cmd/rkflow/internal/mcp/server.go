@@ -6,7 +6,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
+	"os"
 	"reflect"
+	"runtime/debug"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -62,8 +65,14 @@ func add[In, Out any](s *sdk.Server, name string, hints *sdk.ToolAnnotations, de
 		panic(err) // only the type can be at fault
 	}
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, OutputSchema: output}
-	sdk.AddTool(s, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
-		out, err := do(ctx, in)
+	sdk.AddTool(s, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
+		defer func() {
+			if p := recover(); p != nil {
+				fmt.Fprintf(os.Stderr, "panic in %s: %v\n%s", name, p, debug.Stack())
+				err = fmt.Errorf("a bug in rkflow has ended this call, and the server's standard error has its stack: %v", p)
+			}
+		}()
+		out, err = do(ctx, in)
 		return nil, out, err
 	})
 }

@@ -78,7 +78,7 @@ func unfinished(s runner.Status) (lines []string) {
 // Inputs lists a flow's inputs.
 func Inputs(flow *workflow.Flow) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n\n", flow.Name, text.Safe(flow.Description))
+	fmt.Fprintf(&b, "%s: %s\n\n", text.Safe(flow.Name), text.Safe(flow.Description))
 	if len(flow.Inputs) == 0 {
 		return b.String() + "It has no inputs.\n"
 	}

@@ -1,4 +1,4 @@
-package approve
+package sh
 
 import (
 	"errors"
@@ -11,8 +11,9 @@ import (
 
 const maxFrames = 10_000
 
-func parseShell(code string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(shallowReader{strings.NewReader(code)}, "")
+// Parse reads shell code, and refuses what is nested too deeply.
+func Parse(code string, options ...syntax.ParserOption) (*syntax.File, error) {
+	return syntax.NewParser(options...).Parse(shallowReader{strings.NewReader(code)}, "")
 }
 
 // shallowReader stops a parser whose stack has grown too deep. The parser
