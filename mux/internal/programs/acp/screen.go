@@ -88,7 +88,9 @@ func (f Footer) Rows(width, height int) []string {
 	rows := Margin(indent).Rows(f.Draft, width)
 	room := max(min(height-2, 8), 1)
 	if len(rows) > room { // its last words must show, however many blank rows follow them
-		rows = slices.DeleteFunc(rows, func(row string) bool { return strings.TrimSpace(row) == "" && strings.TrimSpace(f.Draft) != "" })
+		if filled := slices.DeleteFunc(slices.Clone(rows), func(row string) bool { return strings.TrimSpace(row) == "" }); len(filled) > 0 {
+			rows = filled
+		}
 		rows = rows[max(len(rows)-room, 0):]
 	}
 	rows[0] = boxSign + rows[0][len(indent):]

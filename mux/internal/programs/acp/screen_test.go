@@ -42,6 +42,12 @@ func TestALongDraftShowsItsEnd(t *testing.T) {
 	}
 }
 
+func TestALongDraftThatShowsNothing(t *testing.T) {
+	if got := (Program{}).Read(shown(Footer{State: programs.Idle, Draft: strings.Repeat("\n", 20) + "\x1b[1G"}.Rows(18, 24))); !got.Box {
+		t.Errorf("it reads %+v", got)
+	}
+}
+
 func TestADialogStandsForTheReportedRequestAlone(t *testing.T) {
 	for _, r := range []approve.Request{
 		{Kind: approve.Command, Command: strings.Repeat("echo a\n\n", 90) + "rm -rf b"},
