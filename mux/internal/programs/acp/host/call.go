@@ -22,6 +22,7 @@ type call struct {
 	raw         string // its latest input
 	input       input  // of all its inputs
 	paths       []string
+	ambiguous   bool // an input has had one name in two spellings
 }
 
 // input has the usual names for what the policy needs. The protocol leaves rawInput to each agent.
@@ -52,7 +53,7 @@ func (c *call) amend(u sdk.ToolCallUpdate) {
 	c.name, c.title = cmp.Or(name, c.name), cmp.Or(title, c.title)
 	var compact bytes.Buffer
 	if raw, _ := u.RawInput.Value(); json.Compact(&compact, raw) == nil && compact.String() != "null" {
-		c.raw = compact.String()
+		c.raw, c.ambiguous = compact.String(), c.ambiguous || spelledTwice(raw)
 		_ = json.Unmarshal(raw, &c.input) // a field of another type is left as it was
 	}
 	locations, _ := u.Locations.Value()
@@ -69,6 +70,17 @@ func (c *call) amend(u sdk.ToolCallUpdate) {
 	}
 }
 
+// spelledTwice reports whether two of an object's names differ only in case. Go takes them for one, and an agent does not.
+func spelledTwice(object json.RawMessage) bool {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(object, &fields) // any other value has no names
+	folded := map[string]bool{}
+	for name := range fields {
+		folded[strings.ToLower(strings.ToUpper(name))] = true
+	}
+	return len(folded) < len(fields)
+}
+
 // request gives what the agent asks for, as the policy takes it.
 func (t *turn) request(asked sdk.RequestPermissionRequest) approve.Request {
 	c := t.call(asked.ToolCall.ToolCallId)
@@ -78,13 +90,13 @@ func (t *turn) request(asked sdk.RequestPermissionRequest) approve.Request {
 	if once := offered(asked.Options, sdk.PermissionOptionKindAllowOnce); len(once) > 1 { // a choice, and more than a permission
 		unreadable.Command += "\nTo allow it is to choose: " + once[0].Name
 		return unreadable
+	} else if c.ambiguous {
+		return unreadable
 	}
 	switch c.kind {
 	case sdk.ToolKindExecute:
-		if line, dir := c.command(t.dialect); strings.TrimSpace(line) != "" {
-			if dir != "" && !filepath.IsAbs(dir) {
-				dir = filepath.Join(t.dir, dir)
-			}
+		line, dirs := c.command(t.dialect)
+		if dir, ok := t.where(dirs); ok && strings.TrimSpace(line) != "" {
 			return approve.Request{Kind: approve.Command, Tool: c.name, Command: line, Dir: dir}
 		}
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
@@ -101,13 +113,31 @@ func (t *turn) request(asked sdk.RequestPermissionRequest) approve.Request {
 	return unreadable
 }
 
-// command gives the whole command line and its directory, or nothing.
-func (c *call) command(d dialect) (line, dir string) {
+// where gives the one directory that a command names. A model can add a name that its agent ignores,
+// so the agent's own directory yields to any other, and two others cannot be judged.
+func (t *turn) where(dirs []string) (found string, ok bool) {
+	for _, dir := range dirs {
+		if dir != "" && !filepath.IsAbs(dir) {
+			dir = filepath.Join(t.dir, dir)
+		}
+		switch {
+		case dir == "" || dir == found:
+		case found == "" || found == t.dir:
+			found = dir
+		case dir != t.dir:
+			return "", false
+		}
+	}
+	return found, true
+}
+
+// command gives the whole command line and what may be its directory, or nothing.
+func (c *call) command(d dialect) (line string, dirs []string) {
 	in := c.input
 	if c.raw == "" && matches(d.CommandInTitle, c.content) {
-		return c.title, d.CommandInTitle.FindStringSubmatch(c.content)[1]
+		return c.title, d.CommandInTitle.FindStringSubmatch(c.content)[1:]
 	} else if !blank(in.Args) || !blank(in.Env) {
-		return "", ""
+		return "", nil
 	}
 	var argv []string
 	if json.Unmarshal(in.Command, &line) != nil && json.Unmarshal(in.Command, &argv) == nil {
@@ -116,7 +146,7 @@ func (c *call) command(d dialect) (line, dir string) {
 		}
 		line = strings.TrimPrefix(line, " ")
 	}
-	return line, cmp.Or(in.Workdir, in.Directory, in.DirPath, in.Cwd)
+	return line, []string{in.Workdir, in.Directory, in.DirPath, in.Cwd}
 }
 
 func blank(value json.RawMessage) bool {
