@@ -45,6 +45,7 @@ type host struct {
 	fatal   error
 
 	draft    string
+	typed    time.Time  // when a key last added to the draft
 	prompts  []string   // entered, and not yet sent
 	requests []*request // oldest first; the first may be on the screen
 	asked    int
@@ -137,7 +138,7 @@ func (h *host) press(k key) {
 		h.draft += screen.Sanitize(k.text)
 	case k.text == programs.Esc, k.text == "\x03" && h.draft == "":
 		h.cancel()
-	case h.asking():
+	case h.asking() && (h.draft == "" || h.answers(k.text)):
 		h.answerByKey(k.text)
 	case k.text == "\r":
 		if strings.TrimSpace(h.draft) != "" {
@@ -150,7 +151,7 @@ func (h *host) press(k key) {
 		_, size := utf8.DecodeLastRuneInString(h.draft)
 		h.draft = h.draft[:len(h.draft)-size]
 	case !strings.HasPrefix(k.text, programs.Esc):
-		h.draft += screen.Sanitize(k.text)
+		h.draft, h.typed = h.draft+screen.Sanitize(k.text), time.Now()
 	}
 }
 
@@ -278,6 +279,9 @@ func (h *host) update(n sdk.SessionNotification) {
 // cancel asks the agent to end its turn, and replaces one that does not.
 func (h *host) cancel() {
 	a, t := h.agent, h.turn
+	for _, prompt := range h.prompts {
+		h.note("Not sent: " + prompt)
+	}
 	if h.prompts = nil; t == nil || t.cancelled {
 		return
 	} else if t.cancelled = true; !t.sent {

@@ -16,6 +16,9 @@ import (
 // keyDelay is how long a new dialog ignores keys, which a person may have meant for the input box.
 const keyDelay = 200 * time.Millisecond
 
+// typingPause is how long after the last key of a draft a digit still belongs to that.
+const typingPause = time.Second
+
 // request is one that the agent waits for an answer to.
 type request struct {
 	approve.Request
@@ -74,8 +77,13 @@ func (h *host) judgeRequests() {
 	}
 }
 
+// answers reports whether a key is meant for a dialog, and is no part of a sentence.
+func (h *host) answers(key string) bool {
+	return (key == acp.AllowKey || key == acp.DenyKey) && (h.draft == "" || time.Since(h.typed) >= typingPause)
+}
+
 func (h *host) answerByKey(key string) {
-	if (key == acp.AllowKey || key == acp.DenyKey) && time.Since(h.requests[0].shown) >= keyDelay && !h.turn.cancelled {
+	if h.answers(key) && time.Since(h.requests[0].shown) >= keyDelay && !h.turn.cancelled {
 		h.settle(key == acp.AllowKey, "")
 		h.draw()
 		h.report(programs.Event{Kind: programs.Working})
