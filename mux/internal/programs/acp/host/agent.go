@@ -28,6 +28,9 @@ type agent struct {
 // backlog is the most notifications that may wait. The SDK drops a connection at 1024, which a replay soon reaches.
 const backlog = 256
 
+// The longest lines, in bytes. The first is the SDK's limit too.
+const longestMessage, longestNote = 10 << 20, 64 << 10
+
 // startAgent starts a program. show gets each line that it writes outside the protocol.
 func startAgent(argv []string, handle sdk.MethodHandler, show func(line string)) (*agent, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
@@ -55,9 +58,13 @@ func startAgent(argv []string, handle sdk.MethodHandler, show func(line string))
 
 	go func() {
 		defer toSDK.Close()
-		eachLine(stdout, func(line string) {
+		eachLine(stdout, longestMessage, func(line string, cut bool) {
 			var message struct{ Method string }
-			if json.Unmarshal([]byte(line), &message) != nil {
+			if cut { // without it, a reply or a request would be misread
+				show("it has sent a message of over 10 MB")
+				toSDK.Close()
+				return
+			} else if json.Unmarshal([]byte(line), &message) != nil {
 				show(line)
 				return
 			} else if message.Method == sdk.ClientMethodSessionUpdate {
@@ -80,7 +87,10 @@ func startAgent(argv []string, handle sdk.MethodHandler, show func(line string))
 		}
 	}()
 	shown := make(chan struct{})
-	go func() { eachLine(stderr, show); close(shown) }()
+	go func() {
+		defer close(shown)
+		eachLine(stderr, longestNote, func(line string, _ bool) { show(line) })
+	}()
 	go func() {
 		if a.exit = errors.New("the agent has exited"); cmd.Wait() != nil {
 			a.exit = fmt.Errorf("%w: %s", a.exit, cmd.ProcessState)
@@ -93,13 +103,15 @@ func startAgent(argv []string, handle sdk.MethodHandler, show func(line string))
 	return a, nil
 }
 
-func eachLine(from io.Reader, take func(line string)) {
-	for reader := bufio.NewReader(from); ; {
-		line, err := reader.ReadString('\n')
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
-			take(line)
+// eachLine gives the lines that are not empty. Of one that is over the limit it gives the start.
+func eachLine(from io.Reader, limit int, take func(line string, cut bool)) {
+	for reader, skipping := bufio.NewReaderSize(from, limit), false; ; {
+		part, err := reader.ReadSlice('\n')
+		cut := errors.Is(err, bufio.ErrBufferFull)
+		if line := strings.TrimRight(string(part), "\r\n"); line != "" && !skipping {
+			take(line, cut)
 		}
-		if err != nil {
+		if skipping = cut; err != nil && !cut {
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -27,5 +28,13 @@ func TestACancelShowsThePromptsThatItDrops(t *testing.T) {
 	h.press(key{text: programs.Esc})
 	if len(h.prompts) > 0 || !strings.Contains(strings.Join(h.terminal.finished, ""), "and the docs") {
 		t.Errorf("%q wait, and it shows %q", h.prompts, h.terminal.finished)
+	}
+}
+
+func TestALongLineIsCut(t *testing.T) {
+	var got string
+	eachLine(strings.NewReader("a\r\n\n"+strings.Repeat("b", 99)+"\nc"), 16, func(line string, cut bool) { got += fmt.Sprintln(line, cut) })
+	if want := "a false\nbbbbbbbbbbbbbbbb true\nc false\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
