@@ -1,4 +1,4 @@
-# Kimi CLI. It has not been run.
+# Kimi Code CLI. It has not been run.
 extends: acp
-install: uv tool install kimi-cli
+install: npm install -g @moonshot-ai/kimi-code
 command: [kimi, acp]
