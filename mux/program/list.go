@@ -40,8 +40,11 @@ func all() []Program {
 // other stands for any other program. It is a pointer so that Programs can be compared.
 var other Program = &custom.Program{Known: inGo}
 
+// protocol is any program that speaks the Agent Client Protocol.
+var protocol Program = &acp.Program{Known: inGo}
+
 func native(name string) (Program, bool) {
-	for _, p := range append(inGo(), acp.Program{}, other) {
+	for _, p := range append(inGo(), protocol, other) {
 		if p.Name() == name {
 			return p, true
 		}
@@ -60,7 +63,7 @@ func Named(name string) (Program, bool) {
 // Names lists the programs that a flow's use can name.
 func Names() []string {
 	var names []string
-	for _, p := range append(inGo(), acp.Program{}) {
+	for _, p := range append(inGo(), protocol) {
 		names = append(names, p.Name())
 	}
 	for _, file := range builtInFiles() {
@@ -74,7 +77,7 @@ func Names() []string {
 func Detect(argvs [][]string) (Program, bool) {
 	for _, argv := range argvs {
 		if len(argv) > 2 && argv[1] == acp.HostCommand { // the screen is the host's, whichever program it runs
-			return acp.Program{}, true
+			return protocol, true
 		}
 		path := filepath.ToSlash(executable(argv))
 		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), ".exe"), ".")

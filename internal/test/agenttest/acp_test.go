@@ -133,3 +133,15 @@ func TestACPModelAndTools(t *testing.T) {
 	n.holds(n.Run("log", "r").Stdout, "deny")
 	n.holds(run("wrong", "scripted/none").Want(1).Stderr, "does not take the model scripted/none")
 }
+
+func TestACPKeepsAUsersDenial(t *testing.T) {
+	t.Parallel()
+	n := overACP(t, model.OpenCode)
+	settings := n.Home + "/.config/opencode/opencode.json"
+	n.Write(settings, strings.Replace(n.Read(settings), "{", `{"permission": {"bash": {"touch mine": "deny"}},`, 1))
+	n.script(model.Run("touch mine"), model.Run("touch ran"), model.Run("touch denied"), model.Say("Done."))
+	n.startACP("steps: [{ask: a, prompt: first}]").Wait().Want(0)
+	for name, want := range map[string]bool{"mine": false, "ran": true, "denied": false} {
+		n.exists(name, want)
+	}
+}

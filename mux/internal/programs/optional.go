@@ -84,6 +84,12 @@ type Sandboxed interface {
 	CheckSandbox(Launch) error
 }
 
+// Asker is a program that needs more than a profile to ask before it uses a tool over the Agent Client Protocol.
+type Asker interface {
+	// Ask gives the files and variables that make it ask. What its user denies stays denied.
+	Ask(Launch) (Command, error)
+}
+
 // Extension is a program that adds to another.
 type Extension interface {
 	Extends() Program

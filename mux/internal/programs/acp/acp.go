@@ -5,6 +5,7 @@ package acp
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -30,7 +31,12 @@ type Settings struct {
 }
 
 // Program is the host, with an agent behind it.
-type Program struct{}
+type Program struct {
+	Known func() []programs.Program // the agent may be one of these
+}
+
+// behindVariable names the agent's program, where the command may be a wrapper.
+const behindVariable = "RKFLOW_ACP_PROGRAM"
 
 func (Program) Name() string { return "acp" }
 
@@ -39,7 +45,7 @@ func (Program) Traits() programs.Traits {
 	return programs.Traits{Interrupt: []string{programs.Esc}, Protocol: true, Forgets: true, NoTranscript: true}
 }
 
-func (Program) Launch(l programs.Launch) (programs.Command, error) {
+func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	if len(l.Command) == 0 {
 		return programs.Command{}, errors.New("use: acp needs a command, which starts a program that speaks the Agent Client Protocol")
 	}
@@ -48,10 +54,26 @@ func (Program) Launch(l programs.Launch) (programs.Command, error) {
 	if l.Resume {
 		s.Session = l.Session
 	}
+	asking, err := p.ask(l)
+	files := map[string]string{file: launch.JSON(s)}
+	maps.Copy(files, asking.Files)
 	return programs.Command{
-		Argv: slices.Concat(l.Command, l.Args), Files: map[string]string{file: launch.JSON(s)},
+		Argv: slices.Concat(l.Command, l.Args), Env: asking.Env, Files: files,
 		Through: []string{HostCommand, filepath.Join(l.Scratch, file)},
-	}, nil
+	}, err
+}
+
+// ask gives what makes the agent ask, if it is a known program that needs that.
+func (p Program) ask(l programs.Launch) (programs.Command, error) {
+	if p.Known == nil {
+		return programs.Command{}, nil
+	}
+	for _, known := range p.Known() {
+		if asker, ok := known.(programs.Asker); ok && (known.Name() == filepath.Base(l.Command[0]) || known.Name() == launch.Env(l.Getenv, behindVariable)) {
+			return asker.Ask(l)
+		}
+	}
+	return programs.Command{}, nil
 }
 
 // Hook takes an event as it is.

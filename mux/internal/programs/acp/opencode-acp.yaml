@@ -4,4 +4,4 @@ install: npm install -g opencode-ai
 tried: 1.19.5
 command: [opencode, acp]
 env:
-  OPENCODE_PERMISSION: '{"bash": "ask", "edit": "ask", "rkflow_*": "ask"}' # by default it asks for none of these
+  RKFLOW_ACP_PROGRAM: opencode # so it gets the plugin that makes it ask, whichever command starts it

@@ -35,13 +35,14 @@ func (p Program) Traits() programs.Traits {
 	}
 }
 
-func (p Program) Launch(l programs.Launch) (programs.Command, error) {
+// withPlugin gives the files and variables that load a copy of the plugin.
+func withPlugin(l programs.Launch, source string) (programs.Command, error) {
 	const variable, plugin = "OPENCODE_CONFIG_CONTENT", "rkflow-opencode.js"
 	path, err := filepath.Abs(filepath.Join(l.Scratch, plugin))
 	if err != nil {
 		return programs.Command{}, err
 	}
-	files := map[string]string{plugin: pluginSource}
+	files := map[string]string{plugin: source}
 	var role string
 	if l.Instructions != "" {
 		role, files["role.md"] = filepath.Join(filepath.Dir(path), "role.md"), l.Instructions
@@ -50,7 +51,20 @@ func (p Program) Launch(l programs.Launch) (programs.Command, error) {
 	if err != nil {
 		return programs.Command{}, fmt.Errorf("cannot add rkflow's plugin to %s: %w", variable, err)
 	}
-	cmd := programs.Command{Argv: launch.Start(l, p), Env: []string{variable + "=" + config}, Files: files}
+	return programs.Command{Env: []string{variable + "=" + config}, Files: files}, nil
+}
+
+func (Program) Ask(l programs.Launch) (programs.Command, error) {
+	source := strings.Replace(pluginSource, "const overProtocol = false", "const overProtocol = true", 1)
+	return withPlugin(programs.Launch{Scratch: l.Scratch, Getenv: l.Getenv}, source)
+}
+
+func (p Program) Launch(l programs.Launch) (programs.Command, error) {
+	cmd, err := withPlugin(l, pluginSource)
+	if err != nil {
+		return cmd, err
+	}
+	cmd.Argv = launch.Start(l, p)
 	if l.Effort != "" {
 		cmd.Env = append(cmd.Env, "RKFLOW_VARIANT="+l.Effort) // for the plugin
 	}

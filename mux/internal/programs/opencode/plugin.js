@@ -7,6 +7,8 @@ import { fileURLToPath } from "node:url"
 // The hook's command, in the copy that `rkflow setup` puts among a user's own
 // plugins. That copy leaves permissions as they are, and keeps no record.
 const installed = null
+// Whether this copy sets the permissions and does no more, as the Agent Client Protocol carries the events.
+const overProtocol = false
 const [program, ...args] = installed ?? [process.env.RKFLOW_BIN, "hook", "opencode"]
 
 const aborted = { name: "MessageAbortedError" }
@@ -34,7 +36,21 @@ function asking(rules, fallback) {
   return all === "deny" ? rules : { "*": "ask", ...patterns }
 }
 
+async function setPermissions(config) {
+  if (installed) return
+  const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {})
+  config.permission = { ...own, bash: asking(own.bash, own["*"]), edit: asking(own.edit, own["*"]) }
+  if (!config.mcp?.rkflow && !overProtocol) return // there a session names the server
+  // It would call rkflow's tools unasked. What the user denies of them stays last, and so holds.
+  const denied = Object.keys(own).filter((name) => /^rkflow./.test(name) && own[name] === "deny")
+  for (const name of ["rkflow_*", ...denied]) {
+    delete config.permission[name]
+    config.permission[name] = asking(own[name], own["*"])
+  }
+}
+
 export const rkflow = async ({ client, directory }) => {
+  if (overProtocol) return { config: setPermissions }
   if (installed && (!process.env.TMUX_PANE || process.env.RKFLOW_RUN)) return {}
   const parents = new Map() // a subagent's session: the one that started it
   const turns = new Map() // a main session: its turn under way
@@ -140,18 +156,7 @@ export const rkflow = async ({ client, directory }) => {
   }
 
   return {
-    config: async (config) => {
-      if (installed) return
-      const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {})
-      config.permission = { ...own, bash: asking(own.bash, own["*"]), edit: asking(own.edit, own["*"]) }
-      if (!config.mcp?.rkflow) return
-      // It would call rkflow's tools unasked. What the user denies of them stays last, and so holds.
-      const denied = Object.keys(own).filter((name) => /^rkflow./.test(name) && own[name] === "deny")
-      for (const name of ["rkflow_*", ...denied]) {
-        delete config.permission[name]
-        config.permission[name] = asking(own[name], own["*"])
-      }
-    },
+    config: setPermissions,
     event: async ({ event }) => observe(event),
     "chat.message": async ({ sessionID }, { message, parts }) => {
       // A model's variants are its levels of effort.
