@@ -56,20 +56,28 @@ func TestBuiltInProfilesAreValidAndFitTheSchema(t *testing.T) {
 
 func TestABadProfileNamesItsFaultAndDoesNotLaunch(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                    "needs command",
-		"comand: x":                           "line 1: unknown key comand",
-		"command: x | y":                      "more than plain words",
-		"command: x $KEY":                     "more than plain words",
-		"extends: nothing":                    `extends "nothing"`,
-		"extends: a":                          "or extends this one",
-		"{command: x, busy: '('}":             "busy: error parsing regexp",
-		"{command: x, input: '>'}":            "input: it needs a group",
-		"{extends: claude, ready: '>'}":       "give a pattern of that as input",
-		"{command: x, model: --model}":        "holds {model}",
-		"{command: x, interrupt: [q]}":        "esc or ctrl-c",
-		"{command: x, files: {../a: b}}":      "not inside",
-		"{command: x, hooks: {allow: y}}":     "both allow and deny",
-		"{command: x, dialogs: [{match: y}]}": "a kind of",
+		"":                                        "needs command",
+		"comand: x":                               "line 1: unknown key comand",
+		"command: x | y":                          "more than plain words",
+		"command: x $KEY":                         "more than plain words",
+		"extends: nothing":                        `extends "nothing"`,
+		"extends: a":                              "or extends this one",
+		"{command: x, busy: '('}":                 "busy: error parsing regexp",
+		"{command: x, input: '>'}":                "input: it needs a group",
+		"{extends: claude, ready: '>'}":           "give a pattern of that as input",
+		"{command: x, model: --model}":            "holds {model}",
+		"{extends: claude, sandbox: true}":        "sandbox: it is the arguments",
+		"{command: x, sandbox: workspace}":        "sandbox: it is the arguments",
+		"{command: x, mcp: true}":                 "mcp: it is the arguments",
+		"{command: x, resume: No}":                "resume: it is the arguments",
+		"{command: x, env: {A: $HOME/a}}":         "A would hold $HOME",
+		"{command: x, env: {A: 'Bearer ${KEY}'}}": "A would hold ${KEY",
+		"{command: x, env: {PATH: /bin}}":         "PATH is the run's",
+		"command: x\n---\nargs: y":                "more than one document",
+		"{command: x, interrupt: [q]}":            "esc or ctrl-c",
+		"{command: x, files: {../a: b}}":          "not inside",
+		"{command: x, hooks: {allow: y}}":         "both allow and deny",
+		"{command: x, dialogs: [{match: y}]}":     "a kind of",
 		"{command: x, hooks: {events: [{if: 'a ==', is: reply}]}}": `events: "a =="`,
 		"{command: x, hooks: {events: [{if: a, is: done}]}}":       `not "done"`,
 	} {
@@ -107,6 +115,33 @@ resume: [--resume, "{session}"]`)
 	equal(t, "a resume of nothing", cmd.Argv[3], "--id")
 	if sandboxed, ok := programs.As[programs.Sandboxed](p); !ok || sandboxed.CheckSandbox(l) == nil {
 		t.Error("a sandbox that the profile does not name is not refused")
+	}
+}
+
+func TestWhatAnAgentAsksForReachesItsProgram(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		l    Launch
+		want string
+	}{
+		{`command: x "~/a b" 'c~d' ~/e`, Launch{}, "x /home/a b c~d /home/e"},
+		{`{command: x, env: {A: pa$$word}, effort: [-c, "effort={effort}"]}`, Launch{Effort: "low", Args: []string{"-c", "a=b"}}, "x -c effort=low -c a=b"},
+		{`{command: x, effort: [-e, "{effort}"]}`, Launch{Effort: "low", Args: []string{"-e", "high"}}, "x -e high"},
+		{`{command: x, args: [-m, big], model: [-m, "{model}"]}`, Launch{Model: "small"}, "x -m small"},
+		{`{extends: claude, args: [--model, big, --effort, max]}`, Launch{Model: "small", Effort: "low"}, "--effort low --model small"},
+		{`{extends: claude, args: [--model, big]}`, Launch{}, "--model big"},
+	} {
+		c.l.Getenv = func(string) string { return "/home" }
+		if cmd, err := mustDescribe(t, "a", c.text).Launch(c.l); err != nil || !strings.HasSuffix(strings.Join(cmd.Argv, " "), c.want) {
+			t.Errorf("%s ends in %q, %v; want %s", c.text, cmd.Argv[max(0, len(cmd.Argv)-5):], err, c.want)
+		}
+	}
+}
+
+func TestAProfilesEventsLeaveTheSandboxItsHook(t *testing.T) {
+	p := mustDescribe(t, "a", "{extends: claude, hooks: {events: [{if: tool_name != nil, is: working}]}}")
+	if _, err := p.Hook("confine="+t.TempDir(), []byte(`{"tool_name": "Write", "tool_input": {"file_path": "/outside"}}`)); err == nil {
+		t.Error("an edit outside is let through")
 	}
 }
 

@@ -130,7 +130,8 @@ func (o object) request(r Rule) *approve.Request {
 
 // Hook gives the rules the word after the program's name as event.
 func (p *Program) Hook(arg string, payload []byte) (programs.Event, error) {
-	if p.Hooks.Events == nil {
+	// The word names the hook that a built-in sandbox relies on, which no rule may take.
+	if _, guards := programs.As[programs.Sandboxed](p.Base); p.Hooks.Events == nil || guards && arg != "" {
 		return p.Base.Hook(arg, payload)
 	}
 	o, err := hooks.Payload[object](p, payload)

@@ -99,8 +99,12 @@ func (w *Words) UnmarshalYAML(n *yaml.Node) (err error) {
 	if n.Kind != yaml.ScalarNode {
 		return n.Decode((*[]string)(w))
 	}
-	if *w, err = shell.Fields(strings.ReplaceAll(n.Value, "~", `\~`), func(string) string { return "" }); err != nil || strings.Contains(n.Value, "$") {
+	const tilde = "\uE000" // keeps ~ for the launch, in quotes or not
+	if *w, err = shell.Fields(strings.ReplaceAll(n.Value, "~", tilde), func(string) string { return "" }); err != nil || strings.Contains(n.Value, "$") {
 		return fmt.Errorf("line %d: %q is more than plain words: give a list, such as [sh, -c, …]", n.Line, n.Value)
+	}
+	for i, word := range *w {
+		(*w)[i] = strings.ReplaceAll(word, tilde, "~")
 	}
 	return nil
 }

@@ -114,7 +114,12 @@ func (p *Program) inner(l programs.Launch) (_ programs.Launch, env []string) {
 		own[name] = fill(p.Env[name])[0]
 		env = append(env, name+"="+own[name])
 	}
-	l.Getenv = func(name string) string { return cmp.Or(own[name], launch.Env(outer, name)) }
+	l.Getenv = func(name string) string {
+		if value, set := own[name]; set {
+			return value
+		}
+		return launch.Env(outer, name)
+	}
 	if len(l.Command) == 0 {
 		l.Command = fill(p.Command...)
 	}
@@ -124,17 +129,25 @@ func (p *Program) inner(l programs.Launch) (_ programs.Launch, env []string) {
 			args = withoutFlag(args, flag)
 		}
 	}
-	// pass reports whether Base has still to see to a setting.
-	pass := func(wanted bool, words Words) bool {
-		if wanted && (len(words) == 0 || !launch.Sets(programs.Launch{Args: l.Args}, words[0])) {
+	// pass reports whether Base has still to see to a setting. With the flags by which Base may know that, it replaces one in the profile's args.
+	pass := func(wanted bool, words Words, flags ...string) bool {
+		if wanted && flags != nil && (words != nil || p.Base.Traits().Unreadable) {
+			flags = words.ownFlag()
+		}
+		for _, flag := range flags {
+			if wanted {
+				args = withoutFlag(args, flag)
+			}
+		}
+		if wanted && !launch.Sets(programs.Launch{Args: l.Args}, words.ownFlag()...) {
 			args = append(args, fill(words...)...)
 		}
 		return wanted && words == nil
 	}
-	if !pass(l.Model != "", p.Model) {
+	if !pass(l.Model != "", p.Model, "--model", "-m") {
 		l.Model = ""
 	}
-	if !pass(l.Effort != "", p.Effort) {
+	if !pass(l.Effort != "", p.Effort, "--effort", "--reasoning-effort") {
 		l.Effort = ""
 	}
 	if !pass(l.Instructions != "", p.Instructions) {
@@ -153,6 +166,14 @@ func (p *Program) inner(l programs.Launch) (_ programs.Launch, env []string) {
 	pass(!resumes, p.Start)
 	l.Args = append(args, l.Args...)
 	return l, env
+}
+
+// ownFlag gives the flag that stands for a setting alone. One that takes KEY=VALUE, as -c does, also serves others.
+func (w Words) ownFlag() []string {
+	if len(w) == 0 || len(w) > 1 && strings.Contains(w[1], "=") {
+		return nil
+	}
+	return w[:1]
 }
 
 // withoutFlag removes a flag, with the words that follow it up to the next.

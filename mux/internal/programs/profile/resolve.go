@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/rkflow/rkflow/mux/internal/programs"
+	"github.com/rkflow/rkflow/mux/internal/programs/lazy"
 )
 
 // File is a profile as it is written.
@@ -86,6 +88,8 @@ func decode(text string, into *Profile) error {
 		return errors.New(regexp.MustCompile(`field (\S+) not found in type [\w.]+`).ReplaceAllString(strings.Join(invalid.Errors, "; "), "unknown key $1"))
 	} else if errors.Is(err, io.EOF) {
 		return nil
+	} else if more := any(nil); err == nil && decoder.Decode(&more) == nil && more != nil {
+		return errors.New("it has more than one document: remove the --- between them")
 	}
 	return err
 }
@@ -158,8 +162,25 @@ func (p Profile) check(base programs.Program) error {
 	}{{"model", p.Model, "{model}"}, {"effort", p.Effort, "{effort}"}, {"instructions", p.Instructions, "{instructions}"}, {"start", p.Start, "{session}"}} {
 		demand(a.key, a.words == nil || strings.Contains(strings.Join(a.words, " "), a.value), "it is arguments, one of which holds "+a.value)
 	}
+	// These keys are not an agent's of the same name. A true would go to the program as a word, and pass for a sandbox.
+	const notArguments = "it is the arguments that give the program this, and an agent in a flow asks for it"
+	demand("sandbox", p.Sandbox == nil || slices.ContainsFunc(p.Sandbox, func(word string) bool { return strings.HasPrefix(word, "-") }), notArguments)
+	demand("mcp", !isTruth(p.MCP), notArguments)
+	demand("resume", !isTruth(p.Resume), "it is the arguments that carry on a conversation")
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		unfilled := variable().FindString(p.Env[name])
+		demand("env", unfilled == "", fmt.Sprintf("%s would hold %s as it is: write ~/ for your home, or set it in a script that command names", name, unfilled))
+		demand("env", name != "PATH", "PATH is the run's: give command a whole path, or set it in a script")
+	}
 	if err := errors.Join(problems...); err != nil {
 		return errors.New(strings.TrimSuffix(err.Error(), ";"))
 	}
 	return nil
+}
+
+// variable matches what a shell would fill in, and seldom a part of a secret.
+var variable = lazy.Regexp(`(?:^|\B)\$[A-Z_]\w*|\$\{\w+|^\$\(`)
+
+func isTruth(w Words) bool {
+	return len(w) == 1 && slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(w[0]))
 }
