@@ -39,6 +39,12 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 		spec = spec.inEffect(tx)
 		return nil
 	})
+	if err == nil && r.lacksSandbox(spec) {
+		if r.Adopted {
+			spec.Pane = cmp.Or(spec.Pane, r.Pane.ID)
+		}
+		err = spec.Check() // before a pane is ended for it
+	}
 	if profile := spec.Profiles[spec.Use]; err == nil && found && r.outdatedBy(spec) {
 		err = c.letGo(r, true)
 	} else if err == nil && found && r.Program == spec.Use && r.Profile != profile { // a mended pattern holds at once
@@ -179,8 +185,8 @@ func newRecord(spec Spec) Record {
 	return Record{
 		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Profile: spec.Profiles[spec.Use], Model: &spec.Model, Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
 		Shell:  spec.Use == "shell" || proc.Interactive(spec.Command),
-		Policy: spec.Policy,
-		Scope:  approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
+		Policy: spec.Policy, Sandbox: spec.Sandbox,
+		Scope: approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
 	}
 }
 

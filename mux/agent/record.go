@@ -54,6 +54,7 @@ type Record struct {
 	Launched   time.Time      `json:"launched"`
 	Adopted    bool           `json:"adopted,omitempty"`
 	Shell      bool           `json:"shell,omitempty"` // it is meant to be a shell
+	Sandbox    bool           `json:"sandbox,omitempty"`
 	Policy     approve.Policy `json:"policy"`
 	Scope      approve.Scope  `json:"scope"`
 	Session    string         `json:"session,omitempty"`

@@ -69,9 +69,13 @@ func (r Record) replacedBy(s Spec) bool {
 	return r.Token != "" && !r.Ended && !r.Adopted && s.Pane == "" && r.Program != cmp.Or(s.Use, "custom")
 }
 
-// outdatedBy also reports a spec that wants another model, for which a program can be started again in its conversation.
+// outdatedBy also reports a spec that wants another model or a sandbox, for which a program can be started again in its conversation.
 func (r Record) outdatedBy(s Spec) bool {
-	return r.replacedBy(s) || r.Model != nil && *r.Model != s.Model && r.Session != "" && !r.Ended && !r.Adopted
+	return r.replacedBy(s) || r.lacksSandbox(s) || r.Model != nil && *r.Model != s.Model && r.Session != "" && !r.Ended && !r.Adopted
+}
+
+func (r Record) lacksSandbox(s Spec) bool {
+	return s.Sandbox && !r.Sandbox && r.Token != "" && !r.Ended
 }
 
 // recover sees to an exchange that its program could not serve: it waits, asks a person or turns to
