@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/ssh"
@@ -41,13 +42,24 @@ func portable[A, T any](w *World, name string, do func(context.Context, agent.Tu
 		}
 		data, err := json.Marshal(a)
 		if err == nil {
-			data, err = w.runRemote(ctx, t, effectRequest{Effect: name, Args: data})
+			data, err = w.runRemote(ctx, t, effectRequest{Effect: name + needs(t.Agent), Args: data})
 		}
 		if data != nil {
 			err = errors.Join(err, json.Unmarshal(data, &result))
 		}
 		return result, err
 	}
+}
+
+// exacting ends the name of an effect whose agent an older rkflow would start with no sandbox, or
+// on another account. That one knows no effect of such a name, and so refuses it.
+const exacting = " with a sandbox or a profile"
+
+func needs(a agent.Spec) string {
+	if a.Sandbox || len(a.Profiles) > 0 {
+		return exacting
+	}
+	return ""
 }
 
 // remoteEffect is an effect that another host can request, with its arguments as JSON.
@@ -63,7 +75,7 @@ var errYield = errors.New("another step wants the agent")
 
 // yields reports whether an effect gives up the guest's lock when another wants it.
 // An await does, since it may be waiting for the result of that other effect.
-func (req effectRequest) yields() bool { return req.Effect == "await" }
+func (req effectRequest) yields() bool { return strings.TrimSuffix(req.Effect, exacting) == "await" }
 
 // acquire takes the lock, or reports false once ctx ends. An effect that yields does
 // not ask the holder to let go, or two awaits would displace each other for ever.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -89,6 +90,7 @@ func serveEffect(home state.Home, in *json.Decoder, out *json.Encoder) error {
 	if err := in.Decode(&req); err != nil {
 		return err
 	}
+	req.Effect = strings.TrimSuffix(req.Effect, exacting)
 	crew, replaced, err := ownGuest(home, req.Guest)
 	if err == nil {
 		err = state.Activities.Write(crew.Run.File, req.Step, state.Activity{Step: req.Step, Title: req.Effect, Since: time.Now()})

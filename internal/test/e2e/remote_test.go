@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/scripted"
@@ -96,4 +97,13 @@ steps:
 `)
 	r.run().Want(0)
 	took(t, a, "ping")
+}
+
+func TestARemoteAgentHasItsProfileAndSandbox(t *testing.T) {
+	r := newRig(t)
+	far := r.SSH()
+	script := far.Write("stranger", strings.Replace(stranger, "VERDICT: approve", "with $*", 1))
+	r.profile("ours", "{command: [sh, "+script+"], sandbox: [--confined]}")
+	r.flow("agents: {a: {host: far, use: ours, sandbox: true}}\nsteps: [{id: t, ask: a, prompt: go}]\noutputs: {r: '${{ steps.t.reply }}'}")
+	equal(t, "the reply", output(t, r.run().Want(0), "r"), "with --confined")
 }
