@@ -22,7 +22,7 @@ func (r *reader) rkflow(c *call, args []string) {
 		r.danger(c, "speaks to a run's agents as the person in charge")
 	case among(verb, "cancel rm rewind"), verb == "mux" && (next == "kill" || next == "reap" && o.has("--yes --force")):
 		r.danger(c, "ends a run or its agents")
-	case verb == "run", verb == "resume" && o.has("--flow"):
+	case verb == "run", verb == "resume" && o.has("--flow --trust"), verb == "doctor" && o.has("--try"):
 		r.startsFlow(c)
 	case verb == "mux" && next == "run":
 		r.innerScript(c, at(o.operands, 3), "")
