@@ -77,6 +77,7 @@ func (c call) applyFlags(r *runner.Runner) error {
 	}
 	changes := runner.Changes{TrustDir: c.Bool("trust-dir")}
 	if changes.Patience, _ = c.patience(); c.Command.Name == "resume" { // budget has checked it
+		changes.Trust = c.Bool("trust")
 		if changes.Agents, err = overrides(c); err != nil {
 			return usage(err)
 		}

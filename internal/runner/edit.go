@@ -45,6 +45,7 @@ func (r *Runner) Edit(flow *workflow.Flow, sources Sources) error {
 	if sources.Profiles, err = sources.Profiles.Trusted(r.Run.Home); err != nil {
 		return err
 	}
+	sources.Profiles = plan.Sources.Profiles.with(sources.Profiles)
 	plan.Sources, plan.Inputs = sources, inputs
 	return r.Run.Amend(func(tx *state.Tx, s *state.Summary) error {
 		s.Flow = flow.Name

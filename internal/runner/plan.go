@@ -103,6 +103,27 @@ type Changes struct {
 	Agents   map[string]Override
 	Patience *time.Duration
 	TrustDir bool
+	Trust    bool // the repository's profiles that Agents name
+}
+
+// profiles adds to a run's those of the repository that the new programs need, and that it has not got.
+func (c Changes) profiles(home state.Home, had Profiles) (_ Profiles, err error) {
+	had = had.refreshed()
+	s := Sources{Profiles: FindProfiles().with(had)}
+	for _, o := range c.Agents {
+		for _, a := range append(slices.Clone(o.Fallback), agent.Alternative{Use: o.Use}) {
+			s.Asked += " " + a.Use
+		}
+	}
+	if c.Trust {
+		err = s.Trust(home)
+	}
+	if files, failed := s.Untrusted(home); err != nil || failed != nil {
+		return had, cmp.Or(err, failed)
+	} else if len(files) > 0 {
+		return had, Misfit{fmt.Errorf("a profile can run any command: read %s, and add --trust", strings.Join(files, ", "))}
+	}
+	return had.with(Profiles{Repository: s.wantedProfiles()}), nil
 }
 
 // Change stores changes to the run's plan.
@@ -122,10 +143,13 @@ func (r *Runner) Change(c Changes) error {
 		if err := (Plan{Agents: c.Agents}).CheckOverrides(flow); err != nil {
 			return Misfit{err}
 		}
+		if p.Sources.Profiles, err = c.profiles(r.Run.Home, p.Sources.Profiles); err != nil {
+			return err
+		}
 		all := map[string]Override{}
 		maps.Copy(all, p.Agents)
 		maps.Copy(all, c.Agents)
-		p.Agents, p.Sources.Profiles = all, p.Sources.Profiles.refreshed()
+		p.Agents = all
 		for _, a := range flow.AllAgents() {
 			if _, changed := c.Agents[a.Name]; changed {
 				err = cmp.Or(err, p.checkPrograms(a))
@@ -195,10 +219,11 @@ func Create(home state.Home, id, dir string, flow *workflow.Flow, p Plan) (*Runn
 			return nil, err
 		}
 	}
+	ignored := p.ignored(flow)
 	run, owner, err := home.CreateRun(id, summary, func(tx *state.Tx) {
 		plans.Put(tx, "plan", p)
 		state.Log(tx, state.Entry{Kind: state.RunChanged, Text: "started", Detail: flow.Name})
-		for _, line := range p.ignored(flow) {
+		for _, line := range ignored {
 			state.Log(tx, state.Entry{Kind: state.Said, Text: "warning: " + line})
 		}
 	})

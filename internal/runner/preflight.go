@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (p *Plan) takeDefaults(flow *workflow.Flow) error {
 	for _, a := range agents {
 		programs, set := settings.Agents[a.Name]
 		_, given := p.Agents[a.Name]
-		if !set || given || slices.ContainsFunc(agents, func(other *workflow.AgentDecl) bool { return other.Name == a.Name && !isBuiltIn(other) }) {
+		if !set || given || isChosen(a) || slices.ContainsFunc(agents, func(other *workflow.AgentDecl) bool { return other.Name == a.Name && !isBuiltIn(other) }) {
 			continue
 		}
 		if p.Agents == nil {
@@ -39,6 +40,41 @@ func (p *Plan) takeDefaults(flow *workflow.Flow) error {
 		}
 	}
 	return nil
+}
+
+// isChosen reports whether the inputs of a built-in flow say which program an agent has.
+func isChosen(a *workflow.AgentDecl) bool {
+	return strings.Contains(a.Written("use"), "inputs.") || strings.Contains(a.Written("use"), "item")
+}
+
+// StrayDefaults names each entry under agents in config.yaml that no built-in flow can take. Those of some agents are known to be good.
+func StrayDefaults(good ...*workflow.AgentDecl) (lines []string) {
+	settings, _ := config.Load() // its error is reported by itself
+	left := slices.Sorted(maps.Keys(settings.Agents))
+	for _, name := range left {
+		if _, err := ParseOverride(string(settings.Agents[name])); err != nil {
+			lines = append(lines, fmt.Sprintf("%s: agents: %s: %v", config.Path(), name, err))
+		}
+	}
+	strike := func(agents []*workflow.AgentDecl) {
+		left = slices.DeleteFunc(left, func(name string) bool {
+			return slices.ContainsFunc(agents, func(a *workflow.AgentDecl) bool { return a.Name == name && isBuiltIn(a) && !isChosen(a) })
+		})
+	}
+	if strike(good); len(left) == 0 {
+		return lines
+	}
+	for _, l := range List() {
+		if l.Source != BuiltIn || len(left) == 0 {
+			continue
+		} else if flow, _, err := Load(l.Path); err == nil {
+			strike(flow.AllAgents())
+		}
+	}
+	for _, name := range left {
+		lines = append(lines, fmt.Sprintf("%s: agents: no built-in flow takes a program for %s", config.Path(), name))
+	}
+	return lines
 }
 
 func isBuiltIn(a *workflow.AgentDecl) bool { return strings.HasPrefix(a.Pos.File, builtinPrefix) }
@@ -140,8 +176,11 @@ func (p Plan) installed(a *workflow.AgentDecl, spec agent.Spec) error {
 	return fmt.Errorf("%s needs %s, which is not on the PATH: %s", a.Name, Executable(wanted), advice)
 }
 
-// ignored says which of the agents' keys their programs cannot be given.
+// ignored says which of the agents' keys their programs cannot be given, and which of the user's defaults are for no agent.
 func (p Plan) ignored(flow *workflow.Flow) (lines []string) {
+	if slices.ContainsFunc(flow.AllAgents(), isBuiltIn) {
+		lines = StrayDefaults(flow.AllAgents()...)
+	}
 	for _, a := range flow.AllAgents() {
 		for _, spec := range p.alternatives(a) {
 			traits := spec.Program().Traits()

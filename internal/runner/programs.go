@@ -82,13 +82,17 @@ func (p Profiles) Names() []string {
 
 // refreshed takes in what the user has since made of their own, so that a pattern can be mended for a run that is under way.
 func (p Profiles) refreshed() Profiles {
-	now := profilesIn(config.Dir())
-	for _, old := range p.User {
-		if !slices.ContainsFunc(now, func(f program.File) bool { return f.Name == old.Name }) {
-			now = append(now, old)
-		}
+	return p.with(Profiles{User: profilesIn(config.Dir())})
+}
+
+// with takes in newer files. It loses none, as a run that went on without one might do so on another account.
+func (p Profiles) with(newer Profiles) Profiles {
+	merge := func(old, now []program.File) []program.File {
+		return slices.Concat(now, slices.DeleteFunc(slices.Clone(old), func(kept program.File) bool {
+			return slices.ContainsFunc(now, func(f program.File) bool { return f.Name == kept.Name })
+		}))
 	}
-	return Profiles{p.Repository, now}
+	return Profiles{merge(p.Repository, newer.Repository), merge(p.User, newer.User)}
 }
 
 // describe gives a spec the profiles of its programs.

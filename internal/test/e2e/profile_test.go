@@ -87,3 +87,27 @@ func TestWhatAProgramLacksIsSaidBeforeTheRun(t *testing.T) {
 	r.flow("agents: {a: {use: stranger, effort: high}}\nsteps: [{ask: a, prompt: go}]")
 	contains(t, r.run().Want(0).Stderr, "warning: a goes without its effort")
 }
+
+func TestAnEditKeepsTheRunsProfilesAndGetsItsSandbox(t *testing.T) {
+	r := newRig(t)
+	r.Write(r.Tools+"/stranger-cli", strings.Replace(stranger, "VERDICT: approve", "with $*", 1))
+	r.Write(".rkflow/programs/ours.yaml", "{command: stranger-cli, sandbox: [--confined]}")
+	const rest = "steps: [{ask: a, prompt: go}, human: Go on, {id: t, ask: a, prompt: again}]\noutputs: {r: '${{ steps.t.reply }}'}"
+	r.flow("agents: {a: {use: claude}}\n" + rest)
+	r.run("--agent", "a=ours", "--trust", "--unattended").Want(3)
+	r.Write(".rkflow/programs/ours.yaml", "command: [touch, changed]")
+	r.Run("resume", "r", "--unattended", "--flow", r.flow("agents: {a: {use: claude, sandbox: true}}\n"+rest)).Want(3)
+	equal(t, "the reply", output(t, r.answer("yes").Want(0), "r"), "with --confined")
+}
+
+func TestResumeTakesARepositorysProfileOnlyWithTrust(t *testing.T) {
+	r := newRig(t)
+	r.Write(r.Tools+"/stranger-cli", stranger)
+	r.profile("mine", "command: stranger-cli")
+	r.Write(".rkflow/programs/ours.yaml", "command: stranger-cli")
+	r.flow("agents: {a: {use: mine}}\nsteps: [human: Go on, {ask: a, prompt: go}]")
+	r.run("--unattended").Want(3)
+	contains(t, r.Run("resume", "r", "--unattended", "--agent", "a=ours").Want(2).Stderr, "ours.yaml", "--trust")
+	r.Run("resume", "r", "--unattended", "--agent", "a=ours", "--trust").Want(3)
+	contains(t, r.answer("yes").Want(0).Stderr, "a (ours) started")
+}

@@ -54,5 +54,8 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 	if _, err := config.Load(); err != nil {
 		place = append(place, Finding{"config", Fail, err.Error(), "mend that file; no run starts until then"})
 	}
+	for _, line := range runner.StrayDefaults() {
+		place = append(place, Finding{"config", Note, line, "mend or remove that entry"})
+	}
 	return slices.Concat(tools, agents, protocol, []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
 }
