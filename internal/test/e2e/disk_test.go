@@ -96,7 +96,7 @@ func TestAStoppedRunnerThatHoldsItsStoreIsNamed(t *testing.T) {
 	if err := lock.Lock(); err != nil {
 		t.Fatal(err)
 	}
-	defer lock.Unlock()
+	defer func() { _ = lock.Unlock() }()
 	runner.Signal(syscall.SIGSTOP)
 	contains(t, r.Run("runs").Want(0).Stdout, " stopped ")
 	contains(t, r.Run("cancel", "r").Want(1).Stderr, fmt.Sprint("kill -CONT ", runner.PID))

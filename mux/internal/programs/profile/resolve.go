@@ -99,7 +99,7 @@ func (p Profile) check(base programs.Program) error {
 	var problems []error
 	fault := func(key string, err error) {
 		if err != nil {
-			problems = append(problems, fmt.Errorf("%s: %w;", key, err)) //nolint:revive,staticcheck // they are joined in one line
+			problems = append(problems, fmt.Errorf("%s: %w;", key, err)) // they are joined in one line
 		}
 	}
 	demand := func(key string, holds bool, otherwise string) {
