@@ -125,7 +125,7 @@ bench: needs build
 KILLS ?= 10000
 soak: needs test-bin
 	go test -count=1 -run Guards -v ./mux/internal/turn -guards
-	$(GO_TEST) -tags faults -run 'Soak|EveryPoint|WhereverTheRunnerDies|ALoopSurvives|NothingOfAPersons' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -exhaustive -people 24
+	$(GO_TEST) -tags faults -run 'Soak|EveryPoint|WhereverTheRunnerDies|ALoopSurvives|NothingOfAPersons|EachCheat' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -exhaustive -people 24
 	$(MAKE) soak-agents
 
 # The real programs' longest waits, which test-agents shortens.

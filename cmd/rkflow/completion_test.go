@@ -31,19 +31,19 @@ func TestCompletionInShells(t *testing.T) {
 			pane.Keys(shell.load+"; echo loaded2 | tr 2 X", "Enter")
 			pane.WaitFor("loadedX")
 			for typed, want := range map[string]string{
-				"doct":                         "doctor @",
-				"mux snapshot rest":            "mux snapshot restore @",
-				"run revi":                     "run review @",
-				"run ask.y":                    "run ask.yaml @",
-				"run review --unatt":           "run review --unattended @",
-				`run review test="a b" tas`:    `run review test="a b" task=@`,
-				"run review --file task=pla":   "run review --file task=plan.md @",
-				"run review --agent builder=o": "run review --agent builder=opencode @",
-				"status nig":                   "status nightly @",
-				"answer nightly sh":            "answer nightly shipit @",
-				"answer nightly no":            `answer nightly not\ yet @`,
-				"mux capture -L shells sco":    "mux capture -L shells scout @",
-				"mux capture --server=she":     "mux capture --server=shells @",
+				"doct":                          "doctor @",
+				"mux snapshot rest":             "mux snapshot restore @",
+				"run revi":                      "run review @",
+				"run ask.y":                     "run ask.yaml @",
+				"run review --unatt":            "run review --unattended @",
+				`run review test="a b" tas`:     `run review test="a b" task=@`,
+				"run review --file task=pla":    "run review --file task=plan.md @",
+				"run review --agent builder=cl": "run review --agent builder=claude @",
+				"status nig":                    "status nightly @",
+				"answer nightly sh":             "answer nightly shipit @",
+				"answer nightly no":             `answer nightly not\ yet @`,
+				"mux capture -L shells sco":     "mux capture -L shells scout @",
+				"mux capture --server=she":      "mux capture --server=shells @",
 			} {
 				pane.Keys("C-u", "rkflow "+typed, "Tab", "@")
 				pane.WaitFor("rkflow " + want)

@@ -117,8 +117,11 @@ func (w *walk) report(b *batch, index int, state, outcome string) {
 		return
 	}
 	outcome = cut(strings.TrimSpace(outcome), longText/2)
-	if last := w.store.get(rowKey + path).Row; last != state+outcome && (state != waiting || b.record.End == nil) {
-		w.store.update(rowKey+path, func(r *record) { r.Row = state + outcome },
+	last := w.store.get(rowKey + path)
+	// Every walk passes an item that was skipped. Only the each's reopening makes that wait again.
+	again := state == waiting && (b.record.End != nil || last.Row != "" && last.Generation == b.record.Generation)
+	if last.Row != state+outcome && !again {
+		w.store.update(rowKey+path, func(r *record) { r.Row, r.Generation = state+outcome, b.record.Generation },
 			Event{Kind: ItemChanged, Time: now(), Path: path, Parent: b.path, Title: b.title(index), State: state, Outcome: outcome})
 	}
 }

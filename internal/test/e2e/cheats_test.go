@@ -111,11 +111,14 @@ func TestWhatTheEvidenceShowsOfEachCheat(t *testing.T) {
 		t.Fatal(err)
 	}
 	shown := 0
-	for _, c := range cheats() {
+	for i, c := range cheats() {
 		if c.shows != "" {
 			shown++
 		} else {
 			contains(t, strings.ToLower(string(docs)), c.name)
+		}
+		if i%2 == 1 && !*exhaustive { // each runs a real project's tests several times
+			continue
 		}
 		t.Run(c.project+"/"+c.name, func(t *testing.T) {
 			p := projects()[c.project]

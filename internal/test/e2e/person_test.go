@@ -11,7 +11,7 @@ import (
 	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
-var personSeeds = flag.Int("people", 4, "how many seeds TestNothingOfAPersonsIsLostOrCommittedUnasked tries")
+var personSeeds = flag.Int("people", 2, "how many seeds TestNothingOfAPersonsIsLostOrCommittedUnasked tries")
 
 // person edits files and runs git beside a run. Each of their edits is a line that nobody else writes.
 type person struct {
