@@ -250,7 +250,7 @@ func TestAPausedRunnerTakesANewLimit(t *testing.T) {
 
 func TestResumeAllFailsIfARunnerDies(t *testing.T) {
 	r := newRig(t)
-	r.flow("steps: [run: 'touch begun; until [ -e go ]; do sleep 0.05; done']")
+	r.flow("steps: [run: 'touch begun; until [ -e go -o ! -e begun ]; do sleep 0.05; done']")
 	p := r.start()
 	r.Wait("the command", func() bool { return r.Exists("begun") })
 	p.Kill()

@@ -61,7 +61,7 @@ func TestTheRecipeForAPhone(t *testing.T) {
 
 func TestTheRecipeForATimerResumes(t *testing.T) {
 	r := newRig(t)
-	r.flow("steps: [run: 'touch begun; until [ -e go ]; do sleep 0.05; done', human: Ship it]")
+	r.flow("steps: [run: 'touch begun; until [ -e go -o ! -e begun ]; do sleep 0.05; done', human: Ship it]")
 	p := r.start()
 	r.Wait("the command", func() bool { return r.Exists("begun") })
 	p.Kill()

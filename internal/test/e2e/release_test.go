@@ -356,8 +356,8 @@ func TestUpgradeDuringAReview(t *testing.T) {
 			r.upgrade()
 			runner := r.rejoin()
 			verdict.Open()
-			result := runner.Wait().Want(0) // at a question, an unattended run exits 3
-			r.reviewed(builder, reviewer)
+			result := runner.Wait().Want(0)      // at a question, an unattended run exits 3
+			r.reviewedWith(builder, reviewer, 2) // the released flow does not run them first
 			equal(t, "the commit that it names", output(t, result, "commit"), r.Git("rev-parse", "--short", "HEAD"))
 			equal(t, "changes left", r.Git("status", "--short"), "")
 		})

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/scripted"
@@ -27,15 +28,20 @@ func (r rig) reviewArgs() []string {
 	return []string{"run", "review", "task=Count", "test=echo ran >>" + r.Root + "/tests", "--agent", "reviewer=claude", "--id", "r", "--json", "--unattended"}
 }
 
-// reviewed checks that two rounds happened, each thing in them once.
+// reviewed checks that two rounds happened, each thing in them once, after a first run of the tests.
 func (r rig) reviewed(builder, reviewer *testrig.Agent) {
+	r.t.Helper()
+	r.reviewedWith(builder, reviewer, 3)
+}
+
+func (r rig) reviewedWith(builder, reviewer *testrig.Agent, testRuns int) {
 	r.t.Helper()
 	for _, a := range []*testrig.Agent{builder, reviewer} {
 		log := a.Log()
 		equal(r.t, a.Name+"'s launches, pastes and prompts", []int{len(log.Of(scripted.Started)), len(log.Of(scripted.Pasted)), len(a.Prompts())}, []int{1, 2, 2})
 		equal(r.t, a.Name+"'s stray keys", log.Texts(scripted.Stray), nil)
 	}
-	equal(r.t, "the tests' runs", r.Read(r.Root+"/tests"), "ran\nran\nran\n")
+	equal(r.t, "the tests' runs", r.Read(r.Root+"/tests"), strings.Repeat("ran\n", testRuns))
 	equal(r.t, "commits", r.Git("rev-list", "--count", "HEAD"), "2")
 	equal(r.t, "the commit", r.Git("show", "-s", "--format=%s")+" "+r.Git("show", "HEAD:new.txt"), "Count two")
 	equal(r.t, "servers left", r.Servers(), nil)
