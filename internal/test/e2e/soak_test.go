@@ -20,7 +20,7 @@ import (
 
 var soakKills = flag.Int("kills", 50, "how many processes the soak kills")
 
-// soakFlow uses every step. Each prompt and command names itself.
+// soakFlow uses every step but those of ship and contest. Each prompt and command names itself.
 const soakFlow = `
 approve: {otherwise: allow}
 vars: {last: none}
