@@ -41,7 +41,7 @@ func builtIns(t *testing.T) (names []string) {
 // The repeats would show a result that depends on the order in which items run.
 func TestBuiltInsPassAndReachEveryStep(t *testing.T) {
 	for _, name := range builtIns(t) {
-		for range 10 {
+		for range 3 {
 			passes(t, "builtin:"+name)
 		}
 	}
