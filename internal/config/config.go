@@ -64,8 +64,13 @@ func IsAt(path string) bool {
 		return false
 	}
 	text, _ := read()
+	return !IsFlow(text)
+}
+
+// IsFlow reports whether a text is YAML with steps.
+func IsFlow(text string) bool {
 	var flow struct{ Steps yaml.Node }
-	return yaml.Unmarshal([]byte(text), &flow) != nil || flow.Steps.IsZero()
+	return yaml.Unmarshal([]byte(text), &flow) == nil && !flow.Steps.IsZero()
 }
 
 func read() (string, error) {

@@ -66,9 +66,9 @@ func ParseOverride(text string) (Override, error) {
 }
 
 // adjust applies the command line to an agent, and gives it its profiles.
-func (p Plan) adjust(role string, spec *agent.Spec) error {
+func (p Plan) adjust(role string, spec *agent.Spec) {
 	p.override(role, spec)
-	return p.Sources.Profiles.describe(spec)
+	_ = p.Sources.Profiles.describe(spec) // the preflight and the launch report a profile's fault
 }
 
 func (p Plan) override(role string, spec *agent.Spec) {
@@ -94,7 +94,7 @@ func (p Plan) override(role string, spec *agent.Spec) {
 // literalSpec gives what is known of an agent before the run.
 func (p Plan) literalSpec(a *workflow.AgentDecl) agent.Spec {
 	spec := steps.SpecOf(a.Name, a.Literal)
-	_ = p.adjust(a.Name, &spec) // the preflight reports it
+	p.adjust(a.Name, &spec)
 	return spec
 }
 

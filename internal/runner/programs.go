@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/program"
@@ -36,8 +34,11 @@ func profilesIn(dir string) (files []program.File) {
 	}
 	entries, _ := os.ReadDir(filepath.Join(dir, "programs"))
 	for _, entry := range entries {
-		if path := filepath.Join(dir, "programs", entry.Name()); entry.Name()[0] != '.' && IsProfile(path) {
-			files = append(files, readProfile(path))
+		if entry.Name()[0] == '.' {
+			continue
+		}
+		if file, ok := profileAt(filepath.Join(dir, "programs", entry.Name())); ok {
+			files = append(files, file)
 		}
 	}
 	return files
@@ -45,13 +46,18 @@ func profilesIn(dir string) (files []program.File) {
 
 // IsProfile reports whether a file is YAML in a folder called programs, and no flow.
 func IsProfile(path string) bool {
+	_, ok := profileAt(path)
+	return ok
+}
+
+func profileAt(path string) (program.File, bool) {
 	whole, _ := filepath.Abs(path)
 	if ending := filepath.Ext(path); filepath.Base(filepath.Dir(whole)) != "programs" || ending != ".yaml" && ending != ".yml" || IsTest(path) {
-		return false
+		return program.File{}, false
 	}
-	var flow struct{ Steps yaml.Node }
 	_, missing := os.Stat(path)
-	return missing == nil && (yaml.Unmarshal([]byte(readProfile(path).Text), &flow) != nil || flow.Steps.IsZero())
+	file := readProfile(path)
+	return file, missing == nil && !config.IsFlow(file.Text)
 }
 
 func readProfile(path string) program.File {

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/state"
 )
 
@@ -16,7 +16,7 @@ import (
 func makeRoom(run *state.Run) error {
 	probe := run.Path("room")
 	full := os.WriteFile(probe, make([]byte, 256<<10), 0o600)
-	if _ = os.Remove(probe); !errors.Is(full, syscall.ENOSPC) && !errors.Is(full, syscall.EDQUOT) {
+	if _ = os.Remove(probe); !proc.DiskFull(full) {
 		return nil
 	}
 	entries, _ := os.ReadDir(run.Path("commands"))

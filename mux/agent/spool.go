@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/state"
 )
@@ -32,7 +32,7 @@ func spool(run *state.Run, n report) error {
 func spoolOnceThereIsRoom(run *state.Run, n report) error {
 	for {
 		err := spool(run, n)
-		if _, removed := os.Stat(run.Path()); removed != nil || !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+		if _, removed := os.Stat(run.Path()); removed != nil || !proc.DiskFull(err) {
 			return err
 		}
 		time.Sleep(250 * time.Millisecond)

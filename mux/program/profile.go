@@ -57,6 +57,9 @@ var builtInPrograms sync.Map // by name
 
 // builtIn gives the program of a built-in profile.
 func builtIn(name string) (Program, bool) {
+	if !slices.ContainsFunc(builtInFiles(), func(f File) bool { return f.Name == name }) { // a shell's name is looked up at each look at its pane
+		return nil, false
+	}
 	p, known := builtInPrograms.Load(name)
 	if !known {
 		description, err := Describe(name, nil)

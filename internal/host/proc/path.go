@@ -1,10 +1,12 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // Self gives the path of this program as it was at first asking. The file may be
@@ -31,4 +33,9 @@ func RealPath(path string) string {
 		return target
 	}
 	return filepath.Join(dir, filepath.Base(path))
+}
+
+// DiskFull reports whether a write has failed for want of room.
+func DiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }

@@ -154,5 +154,5 @@ func mcpFlags(m *programs.MCP) []string {
 	if m == nil {
 		return nil
 	}
-	return []string{"--mcp-config", `{"mcpServers":{"rkflow":{"command":` + launch.JSON(m.Rkflow) + `,"args":["mcp"]}}}`}
+	return []string{"--mcp-config", launch.MCPConfig(m)}
 }

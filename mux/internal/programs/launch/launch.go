@@ -87,3 +87,8 @@ func Project(dir, folder string) (paths []string) {
 		dir = filepath.Dir(dir)
 	}
 }
+
+// MCPConfig gives rkflow's server as JSON with mcpServers.
+func MCPConfig(m *programs.MCP) string {
+	return `{"mcpServers":{"rkflow":{"command":` + JSON(m.Rkflow) + `,"args":["mcp"]}}}`
+}

@@ -95,7 +95,7 @@ func (p *Program) Launch(l programs.Launch) (programs.Command, error) {
 func (p *Program) inner(l programs.Launch) (_ programs.Launch, env []string) {
 	var mcp string
 	if l.MCP != nil {
-		mcp = `{"mcpServers":{"rkflow":{"command":` + launch.JSON(l.MCP.Rkflow) + `,"args":["mcp"]}}}`
+		mcp = launch.MCPConfig(l.MCP)
 	}
 	values := strings.NewReplacer("{model}", l.Model, "{effort}", l.Effort, "{instructions}", l.Instructions,
 		"{session}", l.Session, "{scratch}", l.Scratch, "{dir}", l.Dir, "{mcp}", mcp)
