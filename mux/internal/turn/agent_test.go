@@ -121,7 +121,7 @@ func (a *agent) read(text string, pasted bool) {
 	switch {
 	case text == programs.Esc:
 		a.escape()
-	case a.dialog != nil && a.w.now.Sub(a.shownAt) < 250*time.Millisecond: // it drops early keys
+	case a.dropsKeys():
 	case a.dialog != nil && a.dialog.Kind == screen.Question && pasted:
 		a.dialog.Options = slices.Concat(a.dialog.Options[:len(a.dialog.Options)-1], []string{text})
 	case a.dialog != nil && a.dialog.Kind == screen.Question && text == "\x1b[B":
@@ -212,6 +212,11 @@ func (a *agent) escape() {
 
 func (a *agent) show(d screen.Dialog, chosen func(int)) {
 	a.dialog, a.shownAt, a.chosen, a.state = &d, a.w.now, chosen, programs.Waiting
+}
+
+// dropsKeys reports whether it shows a dialog that is too new to take keys.
+func (a *agent) dropsKeys() bool {
+	return a.dialog != nil && a.w.now.Sub(a.shownAt) < 250*time.Millisecond
 }
 
 func (a *agent) pick(option int) {

@@ -328,6 +328,9 @@ func drive[M Machine[M]](w *world, fresh func() M, done func() bool) {
 			}
 			// The machine must be right however late it looks, so the model saves passes where nothing happens.
 			wait := max(pause.For, w.now.Sub(eventful), w.sluggish, 100*time.Millisecond)
+			if w.dropsKeys() && w.sluggish < time.Second/2 { // and however soon: late looks alone would hide a key that comes too early
+				wait = max(pause.For, time.Millisecond)
+			}
 			if len(w.agenda) > 0 && w.agenda[0].at.Sub(w.now) <= wait {
 				wait = w.agenda[0].at.Sub(w.now)
 				eventful = w.now.Add(wait)
