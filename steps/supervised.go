@@ -25,6 +25,7 @@ type supervisedCommand struct {
 	shown      string
 	repeatable bool
 	stall      time.Duration
+	grace      time.Duration // how long it may go on without its wrapper, before it is stopped and run again
 }
 
 // command is a way to run a job.
@@ -62,6 +63,9 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 		}
 		if !j.Started() {
 			return runResult{}, fmt.Errorf("the command could not be started: is %s writable?", j)
+		}
+		if j.Outwait(ctx, c.grace); c.grace > 0 && errors.Is(context.Cause(ctx), agent.ErrLeft) {
+			return runResult{}, context.Cause(ctx)
 		}
 		if !c.repeatable || try > maxRepeats {
 			answer, err := c.desk.Wait(ctx, fmt.Sprint(c.name, "fate/", try), state.Question{

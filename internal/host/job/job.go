@@ -8,6 +8,7 @@
 package job
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -180,6 +181,19 @@ type claim struct {
 	Boot    int64 `json:"boot"`    // when process 1 started
 }
 
+func (j Job) claimed() (c claim, err error) {
+	data, err := os.ReadFile(j.path("started"))
+	return c, errors.Join(err, json.Unmarshal(data, &c))
+}
+
+// Outwait gives a command whose wrapper has died so long to end by itself.
+func (j Job) Outwait(ctx context.Context, most time.Duration) {
+	c, _ := j.claimed() // Stop reports a claim that cannot be read
+	for end := time.Now().Add(most); c.Session != 0 && ctx.Err() == nil && time.Now().Before(end) && len(proc.Followers(c.Session)) > 0; {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 // Stop ends the command and all that it has started, or keeps it from ever starting.
 func (j Job) Stop() error {
 	if !j.Started() { // or else nothing is written, so that it works on a full disk
@@ -190,9 +204,8 @@ func (j Job) Stop() error {
 			return err
 		}
 	}
-	var c claim
-	data, err := os.ReadFile(j.path("started"))
-	if err := errors.Join(err, json.Unmarshal(data, &c)); err != nil || c.Session == 0 {
+	c, err := j.claimed()
+	if err != nil || c.Session == 0 {
 		return err
 	}
 	lock := flock.New(j.path("lock"))
@@ -204,7 +217,7 @@ func (j Job) Stop() error {
 		}
 		// With the wrapper dead, its id may be a stranger's by now.
 		sameBoot := (time.Duration(proc.Started(1)-c.Boot) * time.Millisecond).Abs() < 5*time.Second
-		if !free || sameBoot && !proc.Alive(c.Session) {
+		if !free || sameBoot && proc.Dead(c.Session) {
 			proc.EndSession(c.Session)
 		}
 		if free {

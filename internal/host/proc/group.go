@@ -28,19 +28,27 @@ func End(pids []int) {
 // they start meanwhile.
 func EndSession(leader int) {
 	for range 5 {
-		var members []int
-		pids, _ := process.Pids()
-		for _, pid := range pids {
-			if pid := int(pid); pid != leader && sessionOf(pid) == leader && !ended(pid) {
-				members = append(members, pid)
-			}
-		}
+		members := Followers(leader)
 		if len(members) == 0 {
 			return
 		}
 		End(members)
 	}
 }
+
+// Followers lists the running members of a session other than its leader.
+func Followers(leader int) (members []int) {
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		if pid := int(pid); pid != leader && sessionOf(pid) == leader && !ended(pid) {
+			members = append(members, pid)
+		}
+	}
+	return members
+}
+
+// Dead reports whether a process has ended. Unlike Alive, it does not wait for the parent to collect it.
+func Dead(pid int) bool { return !Alive(pid) || ended(pid) }
 
 func ended(pid int) bool {
 	status, err := handle(pid).Status()
