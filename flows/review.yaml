@@ -90,6 +90,7 @@ steps:
         ask: builder
         fresh: ${{ vars.fresh and loop.round > 1 }}
         questions: true
+        next: '${{ inputs.review ? "reviewer" : "" }}'
         prompt_file: review.builder.md
       - id: unblock
         if: steps.build.question != ""
@@ -132,6 +133,7 @@ steps:
         if: steps.stage.ran and inputs.review
         ask: reviewer
         verdict: '${{ inputs.judge == "" ? ["approve", "changes"] : ["approve", "changes", "critical"] }}'
+        next: '${{ inputs.judge == "" ? "" : "judge" }}'
         prompt_file: review.reviewer.md
       - id: person
         if: steps.review.verdict == "critical"

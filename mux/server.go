@@ -186,17 +186,22 @@ func descendants(panes ...tmux.Pane) []int {
 func (s Server) Remove(ref tmux.Ref) error {
 	look, err := s.Tmux.Look(ref.ID)
 	if err == nil && look.Ref() == ref {
-		doomed := descendants(look.Pane)
-		var removed bool
-		if removed, err = s.Tmux.Guarded(ref.Guard(), tmux.Command{"kill-pane", "-t", ref.ID}); removed {
-			proc.End(doomed)
-			_ = s.remember(true) // the pane is gone all the same
-		}
+		_, err = s.RemoveIf(look.Pane, ref.Guard())
 	}
 	if tmux.Gone(err) {
 		return nil
 	}
 	return err
+}
+
+// RemoveIf is Remove under a guard, and reports whether that held.
+func (s Server) RemoveIf(pane tmux.Pane, guard tmux.Guard) (removed bool, err error) {
+	doomed := descendants(pane)
+	if removed, err = s.Tmux.Guarded(guard, tmux.Command{"kill-pane", "-t", pane.ID}); removed {
+		proc.End(doomed)
+		_ = s.remember(true) // the pane is gone all the same
+	}
+	return removed, err
 }
 
 // MarkEphemeral leaves a server for `mux reap --ephemeral` to remove.

@@ -22,6 +22,7 @@ type askOptions struct {
 	Schema     workflow.JSONSchema `flow:"schema" doc:"A JSON Schema that the reply's JSON must fit"`
 	Fresh      bool                `flow:"fresh" doc:"Start a new conversation first"`
 	Questions  bool                `flow:"questions" doc:"Tell it how to say that it is blocked, or to ask a person"`
+	Next       string              `flow:"next,agent" doc:"Another agent to start while this one works, so that it is ready at its first use"`
 }
 
 type askResult struct {
@@ -73,9 +74,17 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 	ask func(context.Context, agent.Turn, nothing) (agent.Outcome, error),
 ) (result askResult, err error) {
 	want := form{o.Verdict, o.Schema}
+	var next *agent.Spec
+	if o.Next != "" {
+		ref, err := c.Agent(o.Next)
+		if err != nil {
+			return result, err
+		}
+		next = new(w.spec(ref))
+	}
 	turn := func(prompt string, before *agent.Outcome) (agent.Outcome, error) {
 		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {
-			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), ExactCost: w.ExactCost, Desk: at.desk}
+			t := agent.Turn{Agent: spec, Prompt: prompt, Stall: c.Stall(), ExactCost: w.ExactCost, Desk: at.desk, Next: next}
 			err := w.Crew.Run.View(func(tx *state.Tx) error {
 				if t.MaxQuota = state.SummaryIn(tx).Budget.Quota; spec.Host != "" {
 					t.Tells, t.Prices = agent.Tells(tx), w.Crew.Prices

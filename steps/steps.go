@@ -131,7 +131,7 @@ func SpecOf(name string, a workflow.Agent) agent.Spec {
 	spec := agent.Spec{
 		Name: name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
 		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, MCP: a.MCP, Policy: a.Approve, CompactAt: a.CompactAt,
-		Effort: a.Effort, Instructions: a.Instructions, Sandbox: a.Sandbox,
+		Effort: a.Effort, Instructions: a.Instructions, Sandbox: a.Sandbox, SleepAfter: a.SleepAfter,
 	}
 	for _, use := range a.Programs[min(1, len(a.Programs)):] {
 		spec.Fallback = append(spec.Fallback, agent.Alternative{Use: use})

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -34,6 +35,8 @@ type Agent struct {
 	Effort       string `json:"effort,omitempty" flow:"effort" doc:"how hard its model thinks: low, medium, high, or another word of its program's"`
 	Instructions string `json:"instructions,omitempty" flow:"instructions" doc:"a standing role, which survives compaction and fresh"`
 	Sandbox      bool   `json:"sandbox,omitempty" flow:"sandbox" doc:"turn on its program's own sandbox, with writes confined to its directory"`
+
+	SleepAfter time.Duration `json:"sleep_after,omitempty" flow:"sleep_after" doc:"end its process once it has been idle so long; its next use brings it back in its conversation"`
 }
 
 // AgentDecl is an agent as a flow declares it.

@@ -40,6 +40,8 @@ func dispatch(args []string) int {
 			return exitCode(agent.Become(args[1]), false)
 		case agent.HostCommand:
 			return exitCode(agent.Host(args[1:]), false)
+		case agent.SleepCommand:
+			return exitCode(agent.Sleep(args[1:]), false)
 		case "wrap":
 			return exitCode(job.Job(args[1]).Wrap(), false)
 		case "relay":

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -24,6 +25,8 @@ type Config struct {
 	Approve yaml.Node           `yaml:"approve"`
 	Notify  string              `yaml:"notify"`
 	Prices  usage.Prices        `yaml:"prices"`
+
+	SleepAfter time.Duration `yaml:"sleep_after"` // for the agents that have none
 
 	Policy approve.Policy `yaml:"-"` // read from Approve
 }
@@ -84,7 +87,7 @@ func read() (string, error) {
 // Load reads the file, if there is one.
 func Load() (c Config, err error) {
 	text, err := read()
-	if Dir() == "" || errors.Is(err, fs.ErrNotExist) || err == nil && !IsAt(Path()) {
+	if Dir() == "" || errors.Is(err, fs.ErrNotExist) || err == nil && IsFlow(text) {
 		return c, nil
 	}
 	if err == nil {
@@ -97,6 +100,9 @@ func Load() (c Config, err error) {
 		if c.Policy, err = workflow.ParsePolicy("approve", data); err != nil {
 			err = errors.New(regexp.MustCompile(`(?m)^approve:\d+:\d+`).ReplaceAllString(err.Error(), "approve"))
 		}
+	}
+	if c.SleepAfter < 0 {
+		err = fmt.Errorf("sleep_after must be a time such as 10m, not %s", c.SleepAfter)
 	}
 	for model, p := range c.Prices {
 		for _, price := range []*float64{&p.Input, p.CacheRead, p.CacheWrite, &p.Output} {

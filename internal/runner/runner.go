@@ -157,6 +157,7 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 	plan.Sources.Profiles = plan.Sources.Profiles.refreshed()
 	world.Agent = func(role string, spec *agent.Spec) {
 		plan.adjust(role, spec)
+		spec.SleepAfter = cmp.Or(spec.SleepAfter, settings.SleepAfter)
 		spec.TrustDir = plan.TrustDir && spec.Pane == "" && spec.Host == "" && r.owns(summary.Dir, spec.Dir)
 	}
 	cfg = engine.Config{Inputs: plan.Inputs, Steps: steps.All(world), Host: world.Host(), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}

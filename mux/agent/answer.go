@@ -28,6 +28,7 @@ const answering state.Table[int] = "answering"
 // Answer answers an agent's dialog or plain question. It looks again first, and
 // fails if that is gone or is not the one that the flow has seen.
 func (c *Crew) Answer(ctx context.Context, t Turn, r Response) error {
+	defer c.keepAwake(t.Agent)()
 	if r.Keys != nil {
 		return c.keys(ctx, t, r.Keys, func(w watcher, sight turn.Sight) (bool, error) { return sight.Settled, w.stillAsks(sight) })
 	}

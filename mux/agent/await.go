@@ -111,6 +111,7 @@ func (c *Crew) Await(ctx context.Context, turns []Turn, w Wait) (woken Woken, er
 	defer stopWatching()
 	all, topics := make([]*awaited, len(turns)), []string{state.Answered}
 	for i, t := range turns {
+		defer c.keepAwake(t.Agent)()
 		if all[i], err = c.awaited(t, w, len(turns) == 1); err != nil {
 			return woken, err
 		}

@@ -112,6 +112,7 @@ func (c *Crew) compact(ctx context.Context, t Turn, from int) (compaction, error
 
 // size gives the tokens in an agent's context, and refuses an agent that cannot compact.
 func (c *Crew) size(t Turn) (int, error) {
+	defer c.keepAwake(t.Agent)()
 	w, err := c.watcher(t)
 	if err != nil {
 		return 0, err

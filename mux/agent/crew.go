@@ -25,6 +25,7 @@ type Crew struct {
 	meter     meter
 	launching sync.Mutex
 	starting  sync.Map // a lock for each agent: steps that only look may start one side by side
+	early     sync.Map // the Spec of each agent that this process has started ahead of its use
 	claims    sync.Map // the claims of the turns under way
 	survey    survey
 }

@@ -83,6 +83,7 @@ func (x *exchange) server() mux.Server { return mux.At(x.Run.Home, x.agent.Socke
 
 // run takes an exchange to its goal. It starts the agent, unless the text has gone to one already.
 func (c *Crew) run(ctx context.Context, t Turn, p turn.Prompt) (*exchange, error) {
+	defer c.keepAwake(t.Agent)()
 	c.claims.Store(c.claim(t), true)
 	x, err := c.exchange(t, p)
 	switch {
@@ -106,7 +107,7 @@ func (c *Crew) run(ctx context.Context, t Turn, p turn.Prompt) (*exchange, error
 func (x *exchange) prepare(ctx context.Context) (err error) {
 	if x.journal.Parcel != nil {
 		x.replaced = x.prompt.Goal == turn.Converse && x.agent.replacedBy(x.Agent)
-	} else if err = x.steer(ctx, x.Agent.Name, false); err == nil && (x.agent.Pane.ID == "" || x.agent.Ended || x.agent.outdatedBy(x.Agent)) {
+	} else if err = x.steer(ctx, x.Agent.Name, false); err == nil && (x.agent.Pane.ID == "" || x.agent.Ended || x.agent.outdatedBy(x.Agent) || x.agent.needsStart(x.Agent)) {
 		err = x.launch()
 	}
 	if err == nil {
@@ -138,6 +139,9 @@ func (x *exchange) drive(ctx context.Context, pass func() (time.Duration, bool, 
 		pause, ended, err := pass()
 		if errors.Is(err, tmux.ErrNoAnswer) && !over {
 			return turn.Sweep, false, x.Desk.Explain(err.Error())
+		}
+		if x.machine.Phase == turn.Working && x.atWork != nil {
+			x.atWork()
 		}
 		if !relayed && x.pane.Option != "" && !x.agent.Prompts {
 			relayed = true

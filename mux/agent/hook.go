@@ -163,6 +163,9 @@ func (n report) record(tx *state.Tx) (done receipt) {
 	if done.state = turn.StateAfter(kind); done.state != program.Unknown {
 		r.Last = kind
 	}
+	if r.Resumes = r.Resumes || e.Resumes; kind == program.Prompt && !r.Prompts {
+		r.noteHelpers()
+	}
 	r.Hooked, r.Prompts, r.Cut = true, r.Prompts || kind == program.Prompt, r.Cut && done.state != program.Idle
 	e.Seq = eventsOf(r.Name).Next(tx)
 	eventsOf(r.Name).Put(tx, state.Numbered(e.Seq), e)

@@ -29,23 +29,36 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 	if spec.Host != "" {
 		return Record{}, fmt.Errorf("%s runs on %s, and not here", spec.Name, spec.Host)
 	}
-	lock, _ := c.starting.LoadOrStore(spec.Name, new(sync.Mutex))
+	defer c.keepAwake(spec)()
+	return c.start(spec)
+}
+
+func (c *Crew) lockStart(name string) (unlock func()) {
+	lock, _ := c.starting.LoadOrStore(name, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
-	var r Record
-	var found bool
-	err := c.Run.View(func(tx *state.Tx) error {
-		r, found = records.Get(tx, spec.Name)
-		spec = spec.inEffect(tx)
+	return lock.(*sync.Mutex).Unlock
+}
+
+// lookUp gives an agent's record, and its spec for the program in effect.
+func (c *Crew) lookUp(wanted Spec) (r Record, found bool, spec Spec, err error) {
+	err = c.Run.View(func(tx *state.Tx) error {
+		r, found = records.Get(tx, wanted.Name)
+		spec = wanted.inEffect(tx)
 		return nil
 	})
+	return r, found, spec, err
+}
+
+func (c *Crew) start(spec Spec) (Record, error) {
+	defer c.lockStart(spec.Name)()
+	r, found, spec, err := c.lookUp(spec)
 	if err == nil && r.lacksSandbox(spec) {
 		if r.Adopted {
 			spec.Pane = cmp.Or(spec.Pane, r.Pane.ID)
 		}
 		err = spec.Check() // before a pane is ended for it
 	}
-	if profile := spec.Profiles[spec.Use]; err == nil && found && r.outdatedBy(spec) {
+	if profile := spec.Profiles[spec.Use]; err == nil && found && (r.outdatedBy(spec) || c.stale(r, spec)) {
 		err = c.letGo(r, true)
 	} else if err == nil && found && r.Program == spec.Use && r.Profile != profile { // a mended pattern holds at once
 		r, err = records.Change(c.Run.File, r.Name, func(r *Record) { r.Profile = profile })
@@ -54,7 +67,9 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 		return r, err
 	}
 	if found && !r.Ended {
-		if r, err = c.find(r); !errors.Is(err, mux.ErrGone) {
+		if r, err = c.find(r); err == nil && r.needsStart(spec) {
+			return c.putToUse(r, spec)
+		} else if !errors.Is(err, mux.ErrGone) {
 			return r, err
 		}
 	}
@@ -64,7 +79,16 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 	if spec.Pane != "" {
 		return c.adopt(spec, r)
 	}
-	return c.launch(spec, r)
+	return c.launch(spec, r, false)
+}
+
+// putToUse notes that a step has an agent which was running already.
+func (c *Crew) putToUse(old Record, spec Spec) (Record, error) {
+	r, err := records.Change(c.Run.File, old.Name, func(r *Record) { r.Early, r.Asleep, r.SleepAfter = false, false, spec.SleepAfter })
+	if err == nil && r.timer() != old.timer() {
+		err = c.setTimer(r, r.SleepAfter)
+	}
+	return r, err
 }
 
 // find checks that an agent still runs, and completes a launch that a crash left half recorded.
@@ -107,8 +131,9 @@ func launched(s mux.Server, token string) (tmux.Ref, error) {
 }
 
 // launch starts an agent in the place of an earlier one, which may be zero.
-func (c *Crew) launch(spec Spec, earlier Record) (Record, error) {
+func (c *Crew) launch(spec Spec, earlier Record, early bool) (Record, error) {
 	r := newRecord(spec)
+	r.Early = early
 	if _, err := c.read(earlier); err != nil {
 		return r, err
 	}
@@ -164,6 +189,9 @@ func (c *Crew) settle(r Record, pane tmux.Ref) (Record, error) {
 	if _, err := s.Tmux.Guarded(pane.Guard(), tmux.SetPane(pane.ID, tmux.LabelOption, r.Name)); err != nil {
 		return r, err
 	}
+	if err := c.setTimer(r, r.SleepAfter); err != nil {
+		return r, err
+	}
 	_ = s.Remember() // a resume does not depend on the snapshot
 	err := c.Run.Update(func(tx *state.Tx) error {
 		r, _ = records.Get(tx, r.Name)
@@ -185,7 +213,7 @@ func newRecord(spec Spec) Record {
 	return Record{
 		Name: spec.Name, Program: cmp.Or(spec.Use, "custom"), Profile: spec.Profiles[spec.Use], Model: &spec.Model, Token: mux.Token(), Memory: mux.Token(), Launched: time.Now(),
 		Shell:  spec.Use == "shell" || proc.Interactive(spec.Command),
-		Policy: spec.Policy, Sandbox: spec.Sandbox,
+		Policy: spec.Policy, Sandbox: spec.Sandbox, SleepAfter: spec.SleepAfter,
 		Scope: approve.Scope{Dir: spec.Dir, Home: home, Temp: os.TempDir(), Readonly: spec.Readonly},
 	}
 }

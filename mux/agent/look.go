@@ -23,14 +23,14 @@ type watcher struct {
 	last sent
 }
 
-// watcher starts an agent that has not been used, and none that has gone.
+// watcher starts an agent that has not been used or is asleep, and none that has died.
 func (c *Crew) watcher(t Turn) (w watcher, err error) {
-	if r, found, err := records.Read(c.Run.File, t.Agent.Name); err != nil {
+	r, found, err := records.Read(c.Run.File, t.Agent.Name)
+	if err == nil && (!found || !r.Ended && (r.Pane.ID == "" || r.Early || r.Asleep)) {
+		_, err = c.Start(t.Agent)
+	}
+	if err != nil {
 		return w, err
-	} else if !found || r.Pane.ID == "" && !r.Ended {
-		if _, err := c.Start(t.Agent); err != nil {
-			return w, err
-		}
 	}
 	var open bool
 	if w.last, open, err = sents.Read(c.Run.File, t.Agent.Name); err != nil {
@@ -43,7 +43,10 @@ func (c *Crew) watcher(t Turn) (w watcher, err error) {
 	if w.exchange, err = c.exchange(t, p); err != nil {
 		return w, err
 	}
-	return w, w.bind()
+	if err = w.bind(); err == nil && r.Asleep && !r.Ended {
+		err = w.awaitStart()
+	}
+	return w, err
 }
 
 // see reads all sources once. It fails with mux.ErrGone if the agent is.
@@ -84,6 +87,7 @@ func (w watcher) noteSeen(question string) (err error) {
 
 // Capture gives the last lines of an agent's pane, also of a dead one.
 func (c *Crew) Capture(t Turn, lines int) (string, error) {
+	defer c.keepAwake(t.Agent)()
 	w, err := c.watcher(t)
 	if err != nil {
 		return "", err
@@ -116,6 +120,7 @@ type Sight struct {
 
 // Classify looks at the last lines of an agent's pane.
 func (c *Crew) Classify(t Turn, lines int) (s Sight, err error) {
+	defer c.keepAwake(t.Agent)()
 	w, err := c.watcher(t)
 	if err != nil {
 		return s, err

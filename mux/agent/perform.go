@@ -80,6 +80,9 @@ func (x *exchange) write(w turn.Write) error {
 			if r.Turns++; r.Turns == 1 {
 				r.Rest = x.pane.BeforeCursor()
 			}
+			if !r.Warm && !r.Prompts {
+				r.noteHelpers()
+			}
 			if r.Warm = true; goal == turn.Converse {
 				r.Exchange = x.prompt.Key
 			}

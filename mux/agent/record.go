@@ -32,6 +32,8 @@ type Spec struct {
 
 	CompactAt int `json:"compact_at,omitempty"` // tokens of context from which a turn compacts first
 
+	SleepAfter time.Duration `json:"sleep_after,omitempty"` // how long it may be idle before its process is ended; 0 for ever
+
 	Effort       string `json:"effort,omitempty"`
 	Instructions string `json:"instructions,omitempty"`
 	Sandbox      bool   `json:"sandbox,omitempty"`
@@ -74,6 +76,18 @@ type Record struct {
 	Replied  time.Time         `json:"replied,omitzero"`   // when it last reported a reply that a turn took
 	Ended    bool              `json:"ended,omitempty"`
 	Dialog   dialog            `json:"dialog,omitzero"`
+
+	Early      bool          `json:"early,omitempty"` // it was launched ahead of its first use, which has yet to come
+	SleepAfter time.Duration `json:"sleep_after,omitempty"`
+	Asleep     bool          `json:"asleep,omitempty"`  // if its process is gone, that is rkflow's doing
+	Wakeful    string        `json:"wakeful,omitempty"` // why it last could not sleep
+	Resumes    bool          `json:"resumes,omitempty"` // it has said that it can restore a conversation
+	Helpers    []int         `json:"helpers,omitempty"` // its processes at its first prompt, such as MCP servers
+}
+
+// needsStart reports whether a step has to go through Start, although the agent has been launched.
+func (r Record) needsStart(s Spec) bool {
+	return !r.Ended && (r.Early || r.Asleep || r.SleepAfter != s.SleepAfter && !r.Adopted)
 }
 
 // Event is a program's event as the run's file keeps it.

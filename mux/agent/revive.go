@@ -25,7 +25,7 @@ func (c *Crew) Revive() error {
 		return err
 	}
 	all, err := allRecords(c.Run)
-	if all = slices.DeleteFunc(all, func(r Record) bool { return r.Adopted || r.Ended }); err != nil || len(all) == 0 {
+	if all = slices.DeleteFunc(all, func(r Record) bool { return r.Adopted || r.Ended || r.Asleep || r.Early }); err != nil || len(all) == 0 {
 		return err
 	}
 	snapshot, missing := old.Snapshot(0)
@@ -42,7 +42,7 @@ func (c *Crew) Revive() error {
 			return err
 		}
 		// One that cannot start says so at its next use, if it has one.
-		if _, err := c.launch(spec, r); errors.As(err, new(*state.Error)) {
+		if _, err := c.launch(spec, r, false); errors.As(err, new(*state.Error)) {
 			return err
 		}
 	}

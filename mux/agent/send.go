@@ -83,6 +83,7 @@ const keysOption = "@rkflow_keys"
 
 // keys presses keys once may allows it.
 func (c *Crew) keys(ctx context.Context, t Turn, keys []string, may func(watcher, turn.Sight) (bool, error)) error {
+	defer c.keepAwake(t.Agent)()
 	w, err := c.watcher(t)
 	if err := cmp.Or(mux.CheckKeys(keys), err); err != nil {
 		return err
@@ -113,8 +114,11 @@ func (c *Crew) keys(ctx context.Context, t Turn, keys []string, may func(watcher
 
 // Kill removes an agent's pane, also an adopted one. Without force it spares one that works or waits.
 func (c *Crew) Kill(t Turn) error {
+	defer c.keepAwake(t.Agent)()
 	if r, found, err := records.Read(c.Run.File, t.Agent.Name); err != nil || r.Ended || !found && t.Agent.Pane == "" {
 		return err
+	} else if r.Asleep {
+		return c.end(r, true)
 	}
 	w, err := c.watcher(t)
 	if err != nil {

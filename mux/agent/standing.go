@@ -20,7 +20,7 @@ type Standing struct {
 	Name    string `json:"name"`
 	Pane    string `json:"pane"`
 	PID     int    `json:"pid"`
-	State   string `json:"state"` // idle, active, waiting, gone or unknown
+	State   string `json:"state"` // idle, active, waiting, asleep, gone or unknown
 	Program string `json:"program"`
 	Host    string `json:"host,omitempty"`
 
@@ -52,6 +52,8 @@ func Standings(run *state.Run) ([]Standing, error) {
 				doing = pane.Doing(client, a.panes[i], r.program(), turn.StateOf)
 			}
 			s.State = cmp.Or(string(doing), s.State)
+		case r.Asleep && !r.Ended:
+			s.State = asleep
 		case r.Pane.ID != "" && (a.err == nil || tmux.Gone(a.err)):
 			s.State = "gone"
 		}
@@ -60,14 +62,25 @@ func Standings(run *state.Run) ([]Standing, error) {
 	return standings, err
 }
 
-// ByUrgency sorts agents that wait first, and then those at work.
+// ByUrgency sorts agents that wait first, then those at work, and those asleep last.
 func ByUrgency(all []Standing) {
-	urgency := func(s Standing) int { return slices.Index([]string{"active", "waiting"}, s.State) }
+	urgency := func(s Standing) int { return map[string]int{asleep: -1, "active": 1, "waiting": 2}[s.State] }
 	slices.SortStableFunc(all, func(a, b Standing) int { return urgency(b) - urgency(a) })
 }
 
-// Choose finds a run's live agent by its name, or with "" the one that most needs looking at.
+// Choose finds a run's live agent by its name, or with "" the one that most needs looking at. It wakes one that is asleep.
 func Choose(run *state.Run, name string) (Standing, error) {
+	s, err := choose(run, name)
+	if err != nil || s.State != asleep {
+		return s, err
+	}
+	if err := (&Crew{Run: run, Bell: new(state.Bell)}).wake(s.Name); err != nil {
+		return s, err
+	}
+	return choose(run, s.Name)
+}
+
+func choose(run *state.Run, name string) (Standing, error) {
 	all, err := Standings(run)
 	if err != nil {
 		return Standing{}, err

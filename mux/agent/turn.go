@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/desk"
@@ -36,6 +37,9 @@ type Turn struct {
 	Prices    usage.Prices // likewise
 
 	Desk *desk.Desk `json:"-"`
+	Next *Spec      `json:"-"` // an agent to start once this one is at work, and so past any wall that both would show
+
+	atWork func()
 }
 
 // Ending is how a turn ended.
@@ -94,6 +98,11 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 			c.release(ctx, t)
 		}
 	}()
+	if t.Next != nil {
+		var starting sync.WaitGroup
+		defer starting.Wait()
+		t.atWork = sync.OnceFunc(func() { starting.Go(func() { c.startEarly(*t.Next) }) })
+	}
 	mark, err := c.markUsage(t)
 	if err == nil {
 		err = errors.Join(c.adoptTells(t), c.makeRoom(ctx, t))

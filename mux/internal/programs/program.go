@@ -72,6 +72,8 @@ type Traits struct {
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
 	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
 	ReportsCost  bool // a launch makes it tell what its model calls cost
+	ReportsWork  bool // each of its replies says whether work goes on in the background
+	Resumes      bool // a launch can carry on an earlier conversation
 	Unreadable   bool // neither its input box nor its files can be read, so it is known only by what it reports
 }
 
@@ -143,6 +145,8 @@ type Event struct {
 	Transcript string           `json:"transcript,omitempty"`
 	Cleared    bool             `json:"cleared,omitempty"`   // of a Ready: this process left another conversation for this one
 	Forgot     bool             `json:"forgot,omitempty"`    // of a Ready: it could not carry on the conversation that it was launched for
+	Resumes    bool             `json:"resumes,omitempty"`   // of a Ready: it says that it could carry this one on in another launch
+	Recurs     bool             `json:"recurs,omitempty"`    // of a Reply: it has scheduled a prompt for itself that comes again and again
 	Denial     string           `json:"denial,omitempty"`    // of an Interrupted: the policy's denial of one of several calls has ended the turn, for this reason
 	Withdrawn  bool             `json:"withdrawn,omitempty"` // of an Interrupted: the program has dropped the prompt from its conversation
 

@@ -17,7 +17,7 @@ type Timings struct {
 	// Errors that pass.
 	FirstRetry, LongestRetry, AllRetries, Recovered, Outage, Shunned, Announced time.Duration
 	// The rest.
-	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored time.Duration
+	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored, Wakeful time.Duration
 }
 
 // Default gives the timings, each with its reason.
@@ -76,12 +76,13 @@ func Default() *Timings {
 		Shunned:      time.Hour,        // and the one that has failed gets no turn for so long, so that two cannot take over from each other for ever
 		Announced:    time.Hour,        // a person is told of a wait that is longer
 
-		Reason:         1 * s,    // most reasons for a wait pass sooner than they could be read
-		Interrupt:      2 * s,    // an interrupted turn has so long to end
-		Transcript:     1 * s,    // a transcript may lag so far behind the hook for a reply
-		Start:          10 * s,   // after mux send, an agent has so long to show that it has started
-		Compacted:      500 * ms, // an older notice of a compaction may still be the last on the screen
-		CompactRefused: 2 * s,    // likewise an older error
-		CompactIgnored: 15 * s,   // an agent that is idle so long has not compacted
+		Reason:         1 * s,       // most reasons for a wait pass sooner than they could be read
+		Interrupt:      2 * s,       // an interrupted turn has so long to end
+		Transcript:     1 * s,       // a transcript may lag so far behind the hook for a reply
+		Start:          10 * s,      // after mux send, an agent has so long to show that it has started
+		Compacted:      500 * ms,    // an older notice of a compaction may still be the last on the screen
+		CompactRefused: 2 * s,       // likewise an older error
+		CompactIgnored: 15 * s,      // an agent that is idle so long has not compacted
+		Wakeful:        time.Minute, // an agent that could not sleep is looked at again at least so often
 	}
 }

@@ -26,7 +26,7 @@ func (Program) Package() string { return "@anthropic-ai/claude-code" }
 
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
-		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc},
+		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc}, Resumes: true, ReportsWork: true,
 		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true, ReportsCost: true,
 		Effort: true, Instructions: true,
 	}

@@ -91,10 +91,10 @@ func stopEvent(text string, tasks []backgroundTask, wakeups []wakeup) programs.E
 		e.Shells = e.Shells || task.Status == "running" || task.Status == "pending"
 	}
 	for _, w := range wakeups {
-		if at := time.UnixMilli(w.At); !w.Recurring {
-			if e.Shells, e.Wakeups = true, append(e.Wakeups, w.Prompt); w.At > 0 && (e.Until.IsZero() || at.Before(e.Until)) {
-				e.Until = at
-			}
+		if at := time.UnixMilli(w.At); w.Recurring {
+			e.Recurs = true
+		} else if e.Shells, e.Wakeups = true, append(e.Wakeups, w.Prompt); w.At > 0 && (e.Until.IsZero() || at.Before(e.Until)) {
+			e.Until = at
 		}
 	}
 	if e.Shells {

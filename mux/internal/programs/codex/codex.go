@@ -29,7 +29,7 @@ func (Program) Package() string { return "@openai/codex" }
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "0.177.3", Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compact", Steers: true,
-		Effort: true, Instructions: true,
+		Effort: true, Instructions: true, Resumes: true,
 	}
 }
 

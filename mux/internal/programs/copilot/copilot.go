@@ -24,7 +24,7 @@ func (Program) Package() string { return "@github/copilot" }
 
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
-		Install: launch.Install(p), Tried: "1.0.102", Interrupt: []string{ctrlC},
+		Install: launch.Install(p), Tried: "1.0.102", Interrupt: []string{ctrlC}, Resumes: true,
 		Fresh: "/clear", Compact: "/compact", Steers: true, Effort: true, Instructions: true,
 	}
 }

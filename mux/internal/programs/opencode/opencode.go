@@ -30,7 +30,7 @@ func (Program) Package() string { return "opencode-ai" }
 
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
-		Install: launch.Install(p), Tried: "1.19.5", Interrupt: []string{programs.Esc, programs.Esc},
+		Install: launch.Install(p), Tried: "1.19.5", Interrupt: []string{programs.Esc, programs.Esc}, Resumes: true,
 		Fresh: "/new", Compact: "/compact", NoTranscript: true, ReportsCost: true, Effort: true, Instructions: true,
 	}
 }

@@ -45,6 +45,7 @@ func (p *Program) Traits() programs.Traits {
 	t.Fresh, t.Compact = cmp.Or(p.Fresh, t.Fresh), cmp.Or(p.Compact, t.Compact)
 	t.Settle, t.Warmup = cmp.Or(duration(p.Settle), t.Settle), cmp.Or(duration(p.Warmup), t.Warmup)
 	t.Effort, t.Instructions = t.Effort || p.Effort != nil, t.Instructions || p.Instructions != nil
+	t.Resumes = t.Resumes || p.Resume != nil
 	t.NoMCP = p.MCP == nil && (t.NoMCP || t.Unreadable)
 	t.NoTranscript = t.NoTranscript || t.Unreadable
 	if t.Unreadable = t.Unreadable && p.Input == ""; t.Unreadable {

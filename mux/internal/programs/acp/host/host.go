@@ -211,7 +211,7 @@ func (h *host) opened(s session, err error) {
 	if s.lost != "" {
 		h.note("This is a new conversation, as the agent could not restore the last: " + s.lost)
 	}
-	h.report(programs.Event{Kind: programs.Ready, Cleared: true, Forgot: s.lost != "" && err == nil})
+	h.report(programs.Event{Kind: programs.Ready, Cleared: true, Resumes: s.resumes, Forgot: s.lost != "" && err == nil})
 	switch {
 	case h.turn != nil && err != nil:
 		h.finish(failed(err))

@@ -17,6 +17,7 @@ type session struct {
 	id      sdk.SessionId
 	model   string
 	dialect dialect
+	resumes bool   // the agent offers to restore a session
 	lost    string // why it is not the one that was to be restored
 }
 
@@ -45,9 +46,10 @@ func (a *agent) openSession(ctx context.Context, settings acp.Settings) (s sessi
 		s.dialect = dialects()[hello.AgentInfo.Name]
 	}
 	var state opened
+	s.resumes = hello.AgentCapabilities.LoadSession
 	switch servers := mcpServers(settings.MCP); {
 	case settings.Session == "":
-	case !hello.AgentCapabilities.LoadSession:
+	case !s.resumes:
 		s.lost = "it does not offer that"
 	default:
 		s.id = sdk.SessionId(settings.Session)
