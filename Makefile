@@ -119,8 +119,10 @@ picture: needs build
 	mv bin/demo.svg docs/demo.svg
 
 .PHONY: bench soak
-bench: needs build
-	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./internal/test/bench
+# Some of the benchmarks run the real agent programs, so all run offline.
+bench: needs build agents
+	RKFLOW_TEST_BIN="$(CURDIR)/bin/rkflow" RKFLOW_TEST_AGENTS="$(RKFLOW_TEST_AGENTS)" \
+		go test -tags agents -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m -exec "'$(CURDIR)/scripts/offline'" ./internal/test/bench
 
 KILLS ?= 10000
 soak: needs test-bin
