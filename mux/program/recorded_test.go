@@ -125,6 +125,9 @@ func TestReadsRecordedScreens(t *testing.T) {
 			}
 			equal(t, p.Name()+" "+r.name+": the kind for an unknown program", kindOf(other.Read(r.Screen).Dialog), kindOf(got.Dialog))
 			fmt.Fprintf(&out, "%s: %q draft=%q", r.name, got.State, got.Draft)
+			if got.Bare {
+				out.WriteString(" bare")
+			}
 			if got.Ending != nil {
 				fmt.Fprint(&out, " ", brief(*got.Ending))
 			}

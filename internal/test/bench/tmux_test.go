@@ -80,7 +80,7 @@ steps:
 	for i := 1; i <= rounds; i++ {
 		handOffs = append(handOffs, prompts[i].Time.Sub(replies[i].Time))
 	}
-	row(b, "hand-off between two agents", median(handOffs), median(baselines), "ms", 4)
+	row(b, "hand-off between two agents", median(handOffs), median(baselines), "ms", 2.5)
 }
 
 func BenchmarkSend(b *testing.B) {

@@ -204,6 +204,7 @@ type Reading struct {
 	Dialog *screen.Dialog // the live dialog
 	Box    bool           // the input box is drawn, and has the keyboard
 	Draft  string         // what stands in the input box, less placeholders and suggestions
+	Bare   bool           // no conversation shows above the box, in a program that draws that before it has loaded a saved one
 	Ending *Event         // the Failed, Limited or Interrupted notice that is the last thing above an idle box, or a limit's menu
 }
 

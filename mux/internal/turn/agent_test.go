@@ -33,6 +33,7 @@ type agent struct {
 	swallows   int           // how many Enters it ignores
 	chips      bool          // it shows a paste as a placeholder
 	hooksEarly bool          // its hook for a prompt runs when that is queued, and not when its turn begins
+	bareTo     time.Time     // it shows its saved conversation from then
 	deafTo     time.Time     // it throws away what it reads until then
 	hookLag    func(programs.Event) (lag time.Duration, lost bool)
 

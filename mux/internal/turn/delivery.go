@@ -226,7 +226,10 @@ type probe struct {
 // Until then a paste would be lost, or be taken for keys. It types one character, and takes that back.
 func (s *step) listening() bool {
 	p, due := &s.probe, s.now.Sub(s.probe.sent).Abs() >= s.Timings.Reprobe
+	loading := s.Pane.Reading.Bare && s.Agent.Turns > 0 && !s.Agent.Warm // the conversation would replace the prompt
 	switch {
+	case loading && !s.lasted(loadingTimer, true, s.Timings.Load):
+		return false
 	case s.Pane.probed():
 		if !p.shown || due {
 			s.do(Press{clearLine})

@@ -123,6 +123,14 @@ func TestStartingAndGated(t *testing.T) {
 			fresh(w, time.Second)
 			w.target.Traits.Warmup, w.deafTo = time.Second, w.now.Add(4*time.Second)
 		}, trace: "starting Probe starting Probe starting Clear " + sent + "working ended"},
+		"a conversation that is loaded after the input box": {kind: unhooked, set: func(w *world) {
+			fresh(w, time.Second)
+			w.stored.Turns, w.bareTo, w.deafTo = 1, w.now.Add(4*time.Second), w.now.Add(4*time.Second)
+		}, trace: "starting " + sent + "working ended", within: 15 * time.Second},
+		"a saved conversation that is empty": {kind: unhooked, set: func(w *world) {
+			fresh(w, time.Second)
+			w.stored.Turns, w.bareTo = 1, w.now.Add(time.Hour)
+		}, lasts: timings.Load},
 		"a probe that a dead sender has left": {set: leftProbe, trace: "starting Clear " + sent + "working ended", within: 5 * time.Second},
 		"a silent program's start":            {kind: silent, set: func(w *world) { fresh(w, 500*time.Millisecond) }, lasts: 8 * time.Second},
 		"a start that ready tells":            {kind: silent, set: func(w *world) { fresh(w, 9*time.Second); w.target.Ready = `^> $` }, why: "does not match ready"},

@@ -5,7 +5,7 @@ import "time"
 // Timings holds every time that a machine goes by.
 type Timings struct {
 	// Starting.
-	StartRaw, StartCanonical, Reprobe time.Duration
+	StartRaw, StartCanonical, Reprobe, Load time.Duration
 	// Delivering.
 	Echo, QuickEcho, OwnEchoFrom, OwnEchoTo, Take, QuickTake, PostTake, LateStart, Nudge, NudgeGap, Unread, Rest, LateReport, KeyGap time.Duration
 	// Dialogs.
@@ -27,6 +27,7 @@ func Default() *Timings {
 		StartRaw:       1 * s,  // a program that says nothing counts as started once its screen has been still so long
 		StartCanonical: 20 * s, // or so long, while it has yet to read the terminal
 		Reprobe:        2 * s,  // a probe that has not shown was thrown away, as a program does with what came before it listened
+		Load:           30 * s, // a saved conversation that has not shown by then is an empty one
 
 		Echo:        15 * s,   // a paste may take so long to show on a loaded machine; then its fate is in doubt
 		QuickEcho:   3 * s,    // the same for mux send, whose caller is waiting

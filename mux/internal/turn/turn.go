@@ -140,6 +140,7 @@ const (
 	steadyTimer
 	restedTimer
 	takenTimer
+	loadingTimer
 	timerCount
 )
 

@@ -148,6 +148,7 @@ func (w *world) look() Pane {
 		Option: string(w.option), Told: w.option, ToldAt: w.optionAt, Writes: len(w.trail), Trail: w.trail, Steered: strings.HasPrefix(w.holder, "run"),
 	}
 	p.Screen, p.Reading = w.draw()
+	p.Reading.Bare = w.now.Before(w.bareTo)
 	if p.Capture = strings.Join(p.Screen.Lines, "\n"); p.Capture != w.capture {
 		w.capture, w.printed = p.Capture, w.now.Add(time.Second)
 	}

@@ -36,6 +36,7 @@ func (Program) Read(s screen.Screen) programs.Reading {
 	}
 	r := scrape.InputBox(draft, rows[top][1] == '!')
 	above := rows[:rule]
+	r.Bare = slices.ContainsFunc(above, scrape.Holds("Gemini CLI v")) && !slices.ContainsFunc(above, scrape.Starts("✦", " > "))
 	if scrape.Starts("✦", "⏲")(s.Title) || slices.ContainsFunc(above[max(0, rule-2):], scrape.Holds("(esc to cancel, ")) {
 		r.State = programs.Active
 		return r
