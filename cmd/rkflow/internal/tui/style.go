@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"strings"
 
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi" // not lipgloss, whose initialisation runs tmux in every rkflow that starts in a pane
 
 	"github.com/rkflow/rkflow/state"
 )
 
 // The terminal's own colours read well on both light and dark.
-const red, green, yellow, cyan = "1", "2", "3", "6"
+const red, green, yellow, cyan = ansi.Red, ansi.Green, ansi.Yellow, ansi.Cyan
 
-func paint(colour, s string) string {
-	return lipgloss.NewStyle().Foreground(lipgloss.Color(colour)).Render(s)
+func paint(colour ansi.BasicColor, s string) string {
+	return ansi.Style{}.ForegroundColor(colour).Styled(s)
 }
 
-func faint(s string) string { return lipgloss.NewStyle().Faint(true).Render(s) }
-func bold(s string) string  { return lipgloss.NewStyle().Bold(true).Render(s) }
+func faint(s string) string { return ansi.Style{}.Faint().Styled(s) }
+func bold(s string) string  { return ansi.Style{}.Bold().Styled(s) }
 
 // mood paints a run's status or an agent's state.
 func mood(word string) string {
@@ -42,24 +42,28 @@ type size struct{ width, height int }
 
 // frame cuts lines to the terminal's width.
 func (s size) frame(lines []string) string {
-	cut := lipgloss.NewStyle().MaxWidth(s.width)
-	for i, line := range lines {
-		lines[i] = cut.Render(line)
+	rows := strings.Split(untab(strings.Join(lines, "\n")), "\n")
+	for i, row := range rows {
+		if s.width > 0 { // it is 0 until the terminal has told it
+			rows[i] = ansi.Truncate(row, s.width, "")
+		}
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(rows, "\n")
 }
 
 func (s size) rule(title string) string {
-	return faint("── ") + title + faint(" "+strings.Repeat("─", max(0, s.width-4-lipgloss.Width(title))))
+	return faint("── ") + title + faint(" "+strings.Repeat("─", max(0, s.width-4-ansi.StringWidth(title))))
 }
 
 // wrap breaks a text into rows, and drops none of it.
 func wrap(text string, width int) (rows []string) {
-	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
-		rows = append(rows, strings.Split(lipgloss.Wrap(line, max(width, 10), ""), "\n")...)
+	for line := range strings.SplitSeq(untab(text), "\n") {
+		rows = append(rows, strings.Split(ansi.Wrap(line, max(width, 10), ""), "\n")...)
 	}
 	return rows
 }
+
+func untab(s string) string { return strings.ReplaceAll(s, "\t", "    ") }
 
 func last(lines []string, n int) []string { return lines[max(0, len(lines)-max(n, 0)):] }
 
