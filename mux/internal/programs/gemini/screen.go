@@ -36,7 +36,8 @@ func (Program) Read(s screen.Screen) programs.Reading {
 	}
 	r := scrape.InputBox(draft, rows[top][1] == '!')
 	above := rows[:rule]
-	r.Bare = slices.ContainsFunc(above, scrape.Holds("Gemini CLI v")) && !slices.ContainsFunc(above, scrape.Starts("✦", " > "))
+	unscrolled := rule < len(s.Lines)/2 || slices.ContainsFunc(above, scrape.Holds("Gemini CLI v")) // the banner comes after the box
+	r.Bare = unscrolled && !slices.ContainsFunc(above, scrape.Starts("✦", " > "))
 	if scrape.Starts("✦", "⏲")(s.Title) || slices.ContainsFunc(above[max(0, rule-2):], scrape.Holds("(esc to cancel, ")) {
 		r.State = programs.Active
 		return r
