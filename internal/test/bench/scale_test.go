@@ -37,12 +37,10 @@ func crowd(b *testing.B, agents int) (perTurn, memory float64) {
 	before := at("q1")
 	r.Run("answer", "r", "yes").Want(0)
 	perTurn = ms(at("q2")-before) / turns
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", runner.PID))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &memory)
+	memory = peak(runner.PID)
 	r.Run("answer", "r", "yes").Want(0)
 	runner.Wait().Want(0)
-	return perTurn, memory / 1000
+	return perTurn, memory
 }
 
 func BenchmarkAgents(b *testing.B) {
@@ -81,15 +79,7 @@ func BenchmarkSteps(b *testing.B) {
 }
 
 func BenchmarkRuns(b *testing.B) {
-	fill := func(runs int) *testrig.Rig {
-		r := testrig.New(b)
-		r.Run("run", r.Write("flow.yaml", "steps: [log: x]"), "--id", "r").Want(0)
-		for i := 1; i < runs; i++ {
-			r.Write(fmt.Sprintf("%s/runs/r%d/run.db", r.State, i), r.Read(r.State+"/runs/r/run.db"))
-		}
-		return r
-	}
-	got, baseline := both(b, 11, fill(1000), fill(100), "runs")
+	got, baseline := both(b, 11, finished(b, 1000), finished(b, 100), "runs")
 	row(b, "runs, 1,000 against 100", got, baseline, "ms", 12)
 }
 
