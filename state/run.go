@@ -147,17 +147,40 @@ func (h Home) Run(id string) (*Run, error) {
 
 // Runs lists every run, in no useful order.
 func (h Home) Runs() ([]*Run, error) {
+	ids, err := h.RunFolders()
+	var runs []*Run
+	for _, id := range ids {
+		if r, err := h.Run(id); err == nil {
+			runs = append(runs, r)
+		}
+	}
+	return runs, err
+}
+
+// RunFolders lists the ids that have a folder. A run's folder is made a moment before its file.
+func (h Home) RunFolders() (ids []string, err error) {
 	entries, err := os.ReadDir(h.Path("runs"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var runs []*Run
 	for _, entry := range entries {
-		if r, err := h.Run(entry.Name()); err == nil {
-			runs = append(runs, r)
-		}
+		ids = append(ids, entry.Name())
 	}
-	return runs, nil
+	return ids, nil
+}
+
+// RunsChanged gives when a run's folder was last made or removed, or zero.
+func (h Home) RunsChanged() time.Time { return modified(h.Path("runs")) }
+
+// Written gives when the run's file was last written, or zero.
+func (r *Run) Written() time.Time { return modified(r.path) }
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // Path gives the path of a file in the run's folder.

@@ -23,7 +23,7 @@ func topCommand() *cli.Command {
 			if !c.Bool("json") && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
 				return tui.Top(c.home)
 			}
-			statuses, err := runner.Overview(c.home)
+			statuses, err := (&runner.Lookout{Home: c.home}).Overview()
 			if err != nil {
 				return err
 			}

@@ -203,38 +203,25 @@ func Rows(home state.Home) ([]Row, error) {
 	runs, err := home.Runs()
 	rows := make([]Row, len(runs))
 	for i, run := range runs {
-		s, err := look(run)
-		if rows[i] = s.Row; err != nil {
-			rows[i].Status, rows[i].Error = "damaged", err.Error()
-			if stopped := interface{ Stopped() }(nil); errors.As(err, &stopped) {
-				rows[i].Status = "stopped"
-			}
-		}
+		rows[i] = rowOf(run)
 	}
-	slices.SortFunc(rows, func(a, b Row) int { return b.Created.Compare(a.Created) })
+	slices.SortFunc(rows, newestFirst)
 	return rows, err
 }
 
-// Overview gives the status of every run that can go on, those that need a person
-// first, and then the last few that have ended.
-func Overview(home state.Home) ([]Status, error) {
-	const ended = 10
-	rows, err := Rows(home)
-	order := []state.Status{state.Waiting, state.Failed, state.Interrupted, state.Paused, state.Running}
-	rank := func(r Row) int { return slices.Index(append(order, r.Status), r.Status) }
-	slices.SortStableFunc(rows, func(a, b Row) int { return rank(a) - rank(b) })
-	statuses, left := []Status{}, ended
-	for _, row := range rows {
-		s := Status{Row: row}
-		if run, missing := home.Run(row.Run); missing == nil && rank(row) < len(order) {
-			s, _ = StatusOf(run) // Rows has read it
-		} else if left--; left < 0 {
-			break
+func rowOf(run *state.Run) Row {
+	s, err := look(run)
+	if err != nil {
+		s.Status, s.Error = "damaged", err.Error()
+		if stopped := interface{ Stopped() }(nil); errors.As(err, &stopped) {
+			s.Status = "stopped"
 		}
-		statuses = append(statuses, s)
 	}
-	slices.SortStableFunc(statuses, func(a, b Status) int { return min(len(b.Pending), 1) - min(len(a.Pending), 1) })
-	return statuses, err
+	return s.Row
+}
+
+func newestFirst(a, b Row) int {
+	return cmp.Or(b.Created.Compare(a.Created), strings.Compare(a.Run, b.Run))
 }
 
 // Latest finds the newest run that was started in a directory.

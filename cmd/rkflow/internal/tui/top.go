@@ -16,13 +16,13 @@ import (
 
 // Top shows every run and its agents until the person leaves.
 func Top(home state.Home) error {
-	_, err := tea.NewProgram(&top{home: home, size: size{80, 24}}, tea.WithFPS(20)).Run()
+	_, err := tea.NewProgram(&top{lookout: &runner.Lookout{Home: home}, size: size{80, 24}}, tea.WithFPS(20)).Run()
 	return err
 }
 
 type top struct {
-	home state.Home
-	size size
+	lookout *runner.Lookout
+	size    size
 
 	survey
 	chosen     place
@@ -58,7 +58,7 @@ func (m *top) look(timed bool) tea.Cmd {
 	return func() tea.Msg {
 		s := survey{timed: timed}
 		var statuses []runner.Status
-		statuses, s.err = runner.Overview(m.home)
+		statuses, s.err = m.lookout.Overview()
 		for _, status := range statuses {
 			agents := slices.DeleteFunc(slices.Clone(status.Agents), func(a agent.Standing) bool { return a.State == "gone" })
 			agent.ByUrgency(agents)
@@ -162,7 +162,7 @@ func (m *top) press(key string) tea.Cmd {
 		m.chosen = m.rows[min(len(m.rows)-1, m.index(m.chosen)+1)].place
 		return m.look(false)
 	case "enter":
-		if run, err := m.home.Run(r.run); err == nil {
+		if run, err := m.lookout.Home.Run(r.run); err == nil {
 			m.question = m.question.follow(run, r.pending())
 		}
 		if m.question == nil {
