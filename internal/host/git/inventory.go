@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path"
@@ -96,7 +95,7 @@ func (c *Checkout) Stashes(ctx context.Context) ([]string, error) {
 func (c *Checkout) Hold(ctx context.Context, commits ...string) error {
 	r := c.request("update-ref", "--stdin")
 	for _, commit := range commits {
-		r.stdin += fmt.Sprintf("create %s%s %s\n", c.store.Prefix, strings.ToLower(rand.Text()[:10]), commit)
+		r.stdin += fmt.Sprintf("create %s %s\n", c.store.newRef(), commit)
 	}
 	_, err := r.run(ctx)
 	return err

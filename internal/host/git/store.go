@@ -17,8 +17,9 @@ type Store struct {
 	Prefix string // of the refs
 	Guest  bool   // it works beside the runner's store, whose private indexes it leaves alone
 
-	mu   sync.Mutex
-	open map[string]*Checkout // by their tops
+	mu     sync.Mutex
+	open   map[string]*Checkout // by their tops
+	chains map[string][]chain   // that are not in use, by their repository
 }
 
 // NewStore gives the store of the run that has this folder, this id and this state folder.
@@ -39,7 +40,7 @@ func (s *Store) Open(ctx context.Context, dir string) (*Checkout, error) {
 		return nil, err
 	}
 	if s.open == nil {
-		s.open = map[string]*Checkout{}
+		s.open, s.chains = map[string]*Checkout{}, map[string][]chain{}
 		if !s.Guest {
 			_ = os.RemoveAll(s.scratch()) // of a runner that was killed
 		}

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -109,13 +108,15 @@ func (c *Checkout) Save(ctx context.Context, tree, parent string, edits Edits) (
 	if known, ok := c.saved.Load([2]string{tree, parent}); ok && len(edits) == 0 {
 		return known.(Checkpoint), nil
 	}
-	ref := "refs/rkflow/unkept"
+	kept := chain{ref: "refs/rkflow/unkept"}
 	if c.store != nil {
-		ref = c.store.Prefix + strings.ToLower(rand.Text()[:10]) // a new name cannot meet the lock of a git that was killed
+		kept = c.store.takeChain(c.Repo)
 	}
-	const message = "rkflow checkpoint"
 	var b strings.Builder
-	fmt.Fprintf(&b, "commit %s\nmark :1\ncommitter rkflow <> %d +0000\ndata %d\n%s\n", ref, time.Now().Unix(), len(message), message)
+	commit := func(mark int, message string) {
+		fmt.Fprintf(&b, "commit %s\nmark :%d\ncommitter rkflow <> %d +0000\ndata %d\n%s\n", kept.ref, mark, time.Now().Unix(), len(message), message)
+	}
+	commit(1, "rkflow checkpoint")
 	if parent != "" {
 		fmt.Fprintf(&b, "from %s\n", parent)
 	}
@@ -133,17 +134,27 @@ func (c *Checkout) Save(ctx context.Context, tree, parent string, edits Edits) (
 	}
 	b.WriteString("\nget-mark :1\nls :1 \"\"\n")
 	if c.store == nil {
-		fmt.Fprintf(&b, "reset %s\n\n", ref)
+		fmt.Fprintf(&b, "reset %s\n\n", kept.ref)
+	} else if kept.tip != "" {
+		commit(2, "rkflow keeps these checkpoints")
+		fmt.Fprintf(&b, "from %s\nmerge :1\n\nget-mark :2\n", kept.tip)
+	} else {
+		b.WriteString("get-mark :1\n")
 	}
 	r := c.request("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
 	r.stdin = b.String() + "done\n"
 	out, err := r.run(ctx)
-	if err != nil {
+	if Refused(err) && kept.tip != "" { // a gc may have the chain locked
+		return c.Save(ctx, tree, parent, edits)
+	} else if err != nil {
 		return Checkpoint{}, err
 	}
-	words := strings.Fields(out) // COMMIT 040000 tree TREE
+	words := strings.Fields(out) // COMMIT 040000 tree TREE, and any chain's new tip
 	if len(words) < 4 {
 		return Checkpoint{}, fmt.Errorf("git fast-import named no commit: %q", out)
+	}
+	if c.store != nil {
+		c.store.returnChain(c.Repo, chain{kept.ref, words[len(words)-1]})
 	}
 	made := Checkpoint{words[0], words[3]}
 	if c.saved.Store([2]string{made.Tree, parent}, made); len(edits) == 0 {
