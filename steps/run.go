@@ -34,7 +34,7 @@ type runResult struct {
 	Output     string `json:"output" doc:"Standard output and error together, less the final newline"`
 	Stdout     string `json:"stdout" doc:"Standard output alone; empty with in"`
 	Truncated  bool   `json:"truncated" doc:"The output was over 1 MiB, and only its end is here; or some is lost"`
-	Loss       string `json:"loss,omitempty" doc:"What is lost of the output, and why: a full disk, or the 256 MiB that its file can hold"`
+	Loss       string `json:"loss,omitempty" doc:"What is lost of the output, and why: a full disk, or a limit on its file"`
 	OutputFile string `json:"output_file" doc:"A file with the output, up to 256 MiB"`
 	Excerpt    string `json:"excerpt" doc:"The output in a size for a prompt: beyond 12 kB, its start, its end and the path of the whole"`
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -12,10 +13,14 @@ import (
 // MaxFile is how much of the start of a command's output its file holds.
 const MaxFile = 256 << 20
 
+// maxFolder is how much output the jobs in one folder hold, before each further file holds only MaxOutput.
+const maxFolder = 2 << 30
+
 // outputFile writes what a command prints. The command runs on whatever becomes of that.
 type outputFile struct {
 	file  *os.File
-	room  int64
+	size  int64
+	limit int64 // 0 until the file is to pass MaxOutput, which few do
 	gap   int64 // the bytes that have been lost since the last that were written
 	lost  int64
 	cause error
@@ -23,22 +28,40 @@ type outputFile struct {
 
 func (j Job) openOutput() (*outputFile, error) {
 	file, err := os.OpenFile(j.OutputFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return &outputFile{file: file, room: MaxFile}, err
+	return &outputFile{file: file}, err
+}
+
+// limitOf gives the size that an output file may reach, beside those of the other jobs in its folder.
+func limitOf(output string) int64 {
+	folder, left := filepath.Dir(filepath.Dir(output)), int64(maxFolder)
+	jobs, _ := os.ReadDir(folder) // what cannot be read is not counted
+	for _, entry := range jobs {
+		other := Job(filepath.Join(folder, entry.Name())).OutputFile()
+		if info, err := os.Stat(other); err == nil && other != output {
+			left -= info.Size()
+		}
+	}
+	return min(max(left, MaxOutput), MaxFile)
 }
 
 func (o *outputFile) write(p []byte) {
-	fits := p[:min(int64(len(p)), o.room)]
+	if o.limit == 0 && o.size+int64(len(p)) > MaxOutput {
+		o.limit = limitOf(o.file.Name())
+	}
+	fits := p[:min(int64(len(p)), max(o.limit, MaxOutput)-o.size)]
 	var n int
 	var err error
 	if len(fits) > 0 {
 		o.markGap()
 		n, err = o.file.Write(fits)
 	}
-	if o.room -= int64(n); n == len(p) {
+	if o.size += int64(n); n == len(p) {
 		return
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		o.cause = failed.Err
+	} else if o.limit < MaxFile {
+		o.cause = fmt.Errorf("the output of all commands has reached its limit of %d GiB", maxFolder>>30)
 	} else {
 		o.cause = fmt.Errorf("the file has reached its limit of %d MiB", MaxFile>>20)
 	}

@@ -222,6 +222,7 @@ func TestWhatIsOverALimitIsCutOrRefusedInLittleMemory(t *testing.T) {
 inputs: {big: {}}
 steps:
   - {id: output, run: yes | head -c 400000000}
+  - {id: beyond, run: 'tail -c +268435457 ${{ steps.output.output_file }}'}
   - run: rm ${{ steps.output.output_file }}
   - {id: reply, ask: a, prompt: x, check: false}
   - {id: prompt, ask: a, prompt: "${{ inputs.big }}", check: false}
@@ -229,6 +230,7 @@ steps:
   - human: Look
 outputs:
   all: ${{ steps.output.truncated }} ${{ steps.reply.error }} ${{ steps.prompt.error }} ${{ steps.items.error }}
+  beyond: ${{ steps.beyond.output }}
 `)
 	runner := r.start("--file", "big="+r.Write(r.Root+"/big", strings.Repeat("x", 8<<20+1)))
 	r.pending("question")
@@ -236,5 +238,7 @@ outputs:
 		t.Errorf("the runner has held %d MB", mb)
 	}
 	r.Run("answer", "r", "yes").Want(0)
-	contains(t, output(t, runner.Wait().Want(0), "all"), "true", "more than the limit of 32 MiB", "the limit is 8388608", "200000")
+	result := runner.Wait().Want(0)
+	contains(t, output(t, result, "all"), "true", "more than the limit of 32 MiB", "the limit is 8388608", "200000")
+	equal(t, "the file after 256 MiB", output(t, result, "beyond"), "\n[rkflow: 131564544 bytes are missing here: the file has reached its limit of 256 MiB]")
 }
