@@ -74,6 +74,7 @@ type Traits struct {
 	ReportsCost  bool // a launch makes it tell what its model calls cost
 	ReportsWork  bool // each of its replies says whether work goes on in the background
 	Resumes      bool // a launch can carry on an earlier conversation
+	Keychain     bool // on macOS it keeps its login in the Keychain
 	Unreadable   bool // neither its input box nor its files can be read, so it is known only by what it reports
 }
 

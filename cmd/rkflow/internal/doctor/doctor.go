@@ -57,5 +57,5 @@ func Examine(ctx context.Context, home state.Home) ([]Finding, error) {
 	for _, line := range runner.StrayDefaults() {
 		place = append(place, Finding{"config", Note, line, "mend or remove that entry"})
 	}
-	return slices.Concat(tools, agents, protocol, []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
+	return slices.Concat(tools, agents, protocol, keychain(ctx), []Finding{hook}, setups(), place, leftovers(home)), os.RemoveAll(scratch)
 }

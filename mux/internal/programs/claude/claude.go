@@ -28,7 +28,7 @@ func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "2.1.358", Interrupt: []string{programs.Esc}, Resumes: true, ReportsWork: true,
 		Fresh: "/clear", Compact: "/compact", Goal: "/goal", LongestGoal: 790, Steers: true, ReportsCost: true,
-		Effort: true, Instructions: true,
+		Effort: true, Instructions: true, Keychain: true,
 	}
 }
 
