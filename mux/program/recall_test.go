@@ -86,9 +86,7 @@ func TestCodexTranscriptIsFound(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if _, err := os.Stat("/proc/self/fd"); err == nil {
-		equal(t, "by process", recalled(t, codex.Program{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
-	}
+	equal(t, "by process", recalled(t, codex.Program{}, Conversation{PIDs: []int{os.Getpid()}}).Session, id)
 }
 
 func TestGeminiIsFoundByItsPrompt(t *testing.T) {

@@ -3,11 +3,10 @@ package codex
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux/internal/programs"
 	"github.com/rkflow/rkflow/mux/internal/programs/failure"
 	"github.com/rkflow/rkflow/mux/internal/programs/launch"
@@ -25,13 +24,13 @@ func findTranscript(getenv func(string) string, session string) string {
 }
 
 // openTranscript gives the latest conversation that the first Codex among the
-// processes has open, where /proc says. Its subagents' are open too.
+// processes has open. Its subagents' are open too.
 func openTranscript(pids []int) string {
+	open := proc.OpenFiles(pids)
 	for _, pid := range pids {
 		var latest string
-		links, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fd/*")
-		for _, link := range links {
-			if path, _ := os.Readlink(link); rolloutName().MatchString(path) && path > latest && !isSubagent(path) {
+		for _, path := range open[pid] {
+			if rolloutName().MatchString(path) && path > latest && !isSubagent(path) {
 				latest = path
 			}
 		}
