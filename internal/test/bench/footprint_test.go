@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,7 +34,15 @@ func finished(b *testing.B, runs int) *testrig.Rig {
 func BenchmarkTop(b *testing.B) {
 	const span = 30 * time.Second
 	start := func(runs int) (pid int) {
-		pane := finished(b, runs).NewPane("top", testrig.Bin(b), "top")
+		// top reads again what was written in the last two seconds, which would be every run.
+		r, ended := finished(b, runs), time.Now().Add(-time.Hour)
+		stores, _ := filepath.Glob(r.State + "/runs/*/run.db")
+		for _, path := range append(stores, r.State+"/runs") {
+			if err := os.Chtimes(path, ended, ended); err != nil {
+				b.Fatal(err)
+			}
+		}
+		pane := r.NewPane("top", testrig.Bin(b), "top")
 		pane.WaitFor("done")
 		pid, _ = strconv.Atoi(pane.Format("#{pane_pid}"))
 		return pid
