@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -22,6 +23,9 @@ const (
 	exitWaiting     = 3
 	exitInterrupted = 130
 )
+
+// gcPercent is half of Go's default. The collector allows garbage in proportion to the stacks too, and each turn under way has a deep one.
+const gcPercent = 50
 
 func driveFlags() []cli.Flag {
 	return []cli.Flag{
@@ -112,6 +116,9 @@ func progress(run string) func(state.Entry) {
 
 // drive walks a run, and reports how it came out.
 func (c call) drive(r *runner.Runner) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := interruptible()
 	defer stop()
 	outliveTerminal()
