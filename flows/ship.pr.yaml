@@ -69,7 +69,7 @@ finally:
     log: |
       The pull request is ${{ steps.opened.url }}
       ${{ {passed: "Its checks pass.", failed: "These checks fail: ", pending: "These checks have not ended: ", none: "No check has appeared.",
-        closed: "It has been closed."}[steps.checks.report] ?? "Its checks are not known." }}${{ join(steps.checks.names, ", ") }}
+        conflict: "It conflicts with its base, so GitHub has not run all its checks.", closed: "It has been closed."}[steps.checks.report] ?? "Its checks are not known." }}${{ join(steps.checks.names, ", ") }}
       ${{ steps.checks.comments == "" ? "" : "Some comments have not been acted on." }}
   - <<: *push
     id: described

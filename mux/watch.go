@@ -5,12 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rkflow/rkflow/mux/internal/turn"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
 
 // Sweep is how often a waiter looks when nothing has woken it: tmux's hooks can
 // be replaced by a user's own, and some deaths fire none.
-const Sweep = time.Second
+const Sweep = turn.Sweep
 
 // Watch shows see all panes: at once, whenever a state or a claim changes or a
 // pane ends, and at every Sweep. It returns when see does true, or ctx is done.

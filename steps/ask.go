@@ -75,12 +75,10 @@ func (w *World) converse(ctx context.Context, c *engine.Call, spec agent.Spec, o
 ) (result askResult, err error) {
 	want := form{o.Verdict, o.Schema}
 	var next *agent.Spec
-	if o.Next != "" {
-		ref, err := c.Agent(o.Next)
-		if err != nil {
-			return result, err
+	if o.Next != "" && !w.NoEarlyStart {
+		if ref, err := c.Agent(o.Next); err == nil { // its keys may need this step's result
+			next = new(w.spec(ref))
 		}
-		next = new(w.spec(ref))
 	}
 	turn := func(prompt string, before *agent.Outcome) (agent.Outcome, error) {
 		out, err := effect(ctx, w, c, Request{"ask", o.Agent, prompt}, func(ctx context.Context, at site) (agent.Outcome, error) {

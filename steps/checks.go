@@ -25,7 +25,7 @@ type checksOptions struct {
 }
 
 type checksResult struct {
-	Report   string   `json:"report" enum:"passed|failed|pending|none|closed" doc:"pending if they have not ended in time; none if none has appeared; closed if the pull request is"`
+	Report   string   `json:"report" enum:"passed|failed|pending|none|conflict|closed" doc:"pending if they have not ended in time; none if none has appeared; conflict if none has failed, but the branch conflicts with its base; closed if the pull request is"`
 	Names    []string `json:"names" doc:"Those of the checks that have failed, or are pending"`
 	Logs     string   `json:"logs" doc:"For an agent: excerpts of the logs of the failed checks, quoted"`
 	Comments string   `json:"comments" doc:"For an agent: the comments of people with write access that have not been heard, quoted"`
@@ -92,7 +92,8 @@ func judgeChecks(all []forge.Check, early, over bool) (report string, named []fo
 func awaitChecks(ctx context.Context, gh forge.Client, at site, o checksOptions) (result checksResult, failed []forge.Check, _ error) {
 	appear := cmp.Or(o.Appear, fault.Duration("RKFLOW_CHECKS_APPEAR", time.Minute))
 	for pause, last := fault.Duration("RKFLOW_GITHUB_PAUSE", 2*time.Second), ""; ; pause = min(pause*3/2, 30*time.Second) {
-		if pull, err := gh.Pull(ctx, o.Number); err != nil || pull.State == "closed" {
+		pull, err := gh.Pull(ctx, o.Number)
+		if err != nil || pull.State == "closed" {
 			return checksResult{Report: "closed"}, nil, err
 		}
 		early, over := at.left(appear) > 0, at.left(cmp.Or(o.Wait, time.Hour)) <= 0
@@ -103,6 +104,8 @@ func awaitChecks(ctx context.Context, gh forge.Client, at site, o checksOptions)
 		report, named := judgeChecks(all, early, over)
 		if report == "failed" {
 			failed = named
+		} else if report != "" && pull.Mergeable != nil && !*pull.Mergeable { // GitHub then runs no workflow of the pull request's
+			return checksResult{Report: "conflict"}, nil, nil
 		}
 		if report != "" && (report != "passed" || last == report || over) {
 			return checksResult{Report: report, Names: namesOf(named)}, failed, nil

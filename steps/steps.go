@@ -3,6 +3,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,6 +44,12 @@ type World struct {
 
 	// ExactCost makes an ask wait for its cost, which a program may tell only a moment after its reply.
 	ExactCost bool
+
+	// SleepAfter is for the agents that have none.
+	SleepAfter time.Duration
+
+	// NoEarlyStart makes an ask ignore its next.
+	NoEarlyStart bool
 
 	diffs         diffs.Recorder
 	prepare       sync.Once
@@ -131,7 +138,7 @@ func SpecOf(name string, a workflow.Agent) agent.Spec {
 	spec := agent.Spec{
 		Name: name, Use: a.Use, Command: a.Command, Pane: a.Pane, Args: a.Args, Env: a.Env, Dir: a.Dir,
 		Host: a.Host, Model: a.Model, Ready: a.Ready, Busy: a.Busy, Readonly: a.Readonly, MCP: a.MCP, Policy: a.Approve, CompactAt: a.CompactAt,
-		Effort: a.Effort, Instructions: a.Instructions, Sandbox: a.Sandbox, SleepAfter: a.SleepAfter,
+		Effort: a.Effort, Instructions: a.Instructions, Sandbox: a.Sandbox, SleepAfter: *cmp.Or(a.SleepAfter, new(time.Duration)),
 	}
 	for _, use := range a.Programs[min(1, len(a.Programs)):] {
 		spec.Fallback = append(spec.Fallback, agent.Alternative{Use: use})
@@ -141,6 +148,7 @@ func SpecOf(name string, a workflow.Agent) agent.Spec {
 
 // spec gives how an agent of a step is started.
 func (w *World) spec(ref engine.AgentRef) agent.Spec {
+	ref.Config.SleepAfter = cmp.Or(ref.Config.SleepAfter, &w.SleepAfter)
 	spec := SpecOf(ref.Name, ref.Config)
 	if w.Agent != nil {
 		w.Agent(ref.Role, &spec)

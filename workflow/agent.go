@@ -36,7 +36,7 @@ type Agent struct {
 	Instructions string `json:"instructions,omitempty" flow:"instructions" doc:"a standing role, which survives compaction and fresh"`
 	Sandbox      bool   `json:"sandbox,omitempty" flow:"sandbox" doc:"turn on its program's own sandbox, with writes confined to its directory"`
 
-	SleepAfter time.Duration `json:"sleep_after,omitempty" flow:"sleep_after" doc:"end its process once it has been idle so long; its next use brings it back in its conversation"`
+	SleepAfter *time.Duration `json:"sleep_after,omitempty" flow:"sleep_after" doc:"end its process once it has been idle so long; its next use brings it back in its conversation. 0 for never"`
 }
 
 // AgentDecl is an agent as a flow declares it.

@@ -114,6 +114,9 @@ func attach(c call) error {
 		return err
 	}
 	a, err := agent.Choose(run, name)
+	if err == nil && a.State == agent.Asleep {
+		a, err = agent.Wake(run, a.Name)
+	}
 	if guest, found, _ := steps.Guests.Read(run.File, name); found {
 		return failure{fmt.Errorf("%s runs on %s", name, guest.Host), fmt.Sprintf("attach there: ssh -t %s rkflow attach %s", guest.Host, guest.ID), ""}
 	} else if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/rkflow/rkflow/internal/config"
 	"github.com/rkflow/rkflow/internal/host/job"
 	"github.com/rkflow/rkflow/internal/scripted"
 	"github.com/rkflow/rkflow/mux/agent"
@@ -40,8 +41,9 @@ func dispatch(args []string) int {
 			return exitCode(agent.Become(args[1]), false)
 		case agent.HostCommand:
 			return exitCode(agent.Host(args[1:]), false)
-		case agent.SleepCommand:
-			return exitCode(agent.Sleep(args[1:]), false)
+		case agent.TimerCommand:
+			settings, _ := config.Load() // the runner reports a mistake in it
+			return exitCode(agent.Timer(args[1:], settings.Prices), false)
 		case "wrap":
 			return exitCode(job.Job(args[1]).Wrap(), false)
 		case "relay":

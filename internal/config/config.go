@@ -27,6 +27,7 @@ type Config struct {
 	Prices  usage.Prices        `yaml:"prices"`
 
 	SleepAfter time.Duration `yaml:"sleep_after"` // for the agents that have none
+	EarlyStart *bool         `yaml:"early_start"` // nil for true
 
 	Policy approve.Policy `yaml:"-"` // read from Approve
 }

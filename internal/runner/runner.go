@@ -151,13 +151,13 @@ func (r *Runner) configure(summary state.Summary) (cfg engine.Config, plan Plan,
 		return cfg, plan, nil, err
 	}
 	world = &steps.World{Crew: &agent.Crew{Run: r.Run, Bell: r.owner.Bell, Adopt: plan.Adopt, Prices: settings.Prices}, ExactCost: plan.Sources.mention("usage")}
+	world.SleepAfter, world.NoEarlyStart = settings.SleepAfter, settings.EarlyStart != nil && !*settings.EarlyStart
 	if _, set := os.LookupEnv(notify.Variable); !set && settings.Notify != "" {
 		_ = os.Setenv(notify.Variable, settings.Notify) // only a NUL fails it
 	}
 	plan.Sources.Profiles = plan.Sources.Profiles.refreshed()
 	world.Agent = func(role string, spec *agent.Spec) {
 		plan.adjust(role, spec)
-		spec.SleepAfter = cmp.Or(spec.SleepAfter, settings.SleepAfter)
 		spec.TrustDir = plan.TrustDir && spec.Pane == "" && spec.Host == "" && r.owns(summary.Dir, spec.Dir)
 	}
 	cfg = engine.Config{Inputs: plan.Inputs, Steps: steps.All(world), Host: world.Host(), RunID: r.Run.ID, Dir: summary.Dir, Env: os.Environ()}

@@ -43,7 +43,7 @@ func (c *Crew) watcher(t Turn) (w watcher, err error) {
 	if w.exchange, err = c.exchange(t, p); err != nil {
 		return w, err
 	}
-	if err = w.bind(); err == nil && r.Asleep && !r.Ended {
+	if err = w.bind(); err == nil && !w.agent.Ended && (r.Asleep || w.agent.Turns > 0 && !w.agent.Warm) {
 		err = w.awaitStart()
 	}
 	return w, err

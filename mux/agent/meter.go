@@ -115,6 +115,8 @@ func (c *Crew) read(r Record) (usage.Usage, error) {
 	}
 	a.Offsets = offsets
 	err = c.Run.Update(func(tx *state.Tx) error {
+		stored, _ := accounts.Get(tx, r.Name) // the process that wakes an agent counts too
+		a.Usage = stored.Usage
 		c.count(tx, r, &a, news.List)
 		if accounts.Put(tx, r.Name, a); news.Quota != nil {
 			quotas.Put(tx, r.Program, news.Quota)

@@ -1,14 +1,22 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/rkflow/rkflow/internal/host/proc"
+	"github.com/rkflow/rkflow/mux"
+	"github.com/rkflow/rkflow/mux/program"
 	"github.com/rkflow/rkflow/mux/tmux"
 )
 
@@ -24,6 +32,90 @@ type order struct {
 	Self  string `json:"-"`
 	files map[string]string
 	shim  string // the folder for the guard's stand-in for tmux
+}
+
+func (c *Crew) orderPath(token string) string { return c.Run.Path("agents", token, "launch.json") }
+
+// order works out the process that a launch starts, and fills in the record's session.
+func (c *Crew) order(spec Spec, r *Record) (o order, err error) {
+	if info, err := os.Stat(spec.Dir); err != nil || !info.IsDir() {
+		return o, fmt.Errorf("its directory %s does not exist", spec.Dir)
+	}
+	if spec.Use == "shell" && spec.Command == nil {
+		spec.Command = plainShell()
+	}
+	shim := filepath.Join(filepath.Dir(c.orderPath(r.Token)), tmux.ShimFolder)
+	path := strings.Join(append([]string{shim}, filepath.SplitList(spec.getenv("PATH"))...), string(filepath.ListSeparator))
+	mcp, err := spec.mcp()
+	if err != nil {
+		return o, err
+	}
+	command, err := r.program().Launch(program.Launch{
+		Command: spec.Command, Args: spec.Args, Model: spec.Model, Dir: spec.Dir, Path: path,
+		Scratch: filepath.Dir(c.orderPath(r.Token)),
+		Session: cmp.Or(r.Session, uuid.NewString()), Resume: r.Session != "", Transcript: r.Transcript, MCP: mcp, Getenv: spec.getenv,
+		Effort: spec.Effort, Instructions: spec.Instructions, Sandbox: spec.Sandbox,
+	})
+	if err != nil {
+		return o, err
+	}
+	r.Session = cmp.Or(command.Session, r.Session)
+	o = order{Base: mux.CleanEnv(os.Environ()), Argv: command.Argv, Dir: spec.Dir, files: command.Files, shim: shim}
+	if o.Path, err = spec.lookPath(command.Argv[0]); err != nil {
+		if install := r.program().Traits().Install; install != "" {
+			err = fmt.Errorf("%w; install it with: %s", err, install)
+		}
+		return o, err
+	}
+	if o.Self, err = proc.Self(); err != nil {
+		return o, err
+	}
+	if command.Through != nil {
+		o.Path, o.Argv = o.Self, slices.Concat([]string{o.Self}, command.Through, []string{o.Path}, o.Argv[1:])
+	}
+	binary, err := tmux.Binary()
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
+		o.Env = append(o.Env, name+"="+spec.Env[name])
+	}
+	o.Env = append(append(o.Env, command.Env...), "PATH="+path, "PWD="+spec.Dir, "RKFLOW_BIN="+o.Self, "RKFLOW_TMUX="+binary,
+		"RKFLOW_HOME="+string(c.Run.Home), "RKFLOW_RUN="+c.Run.ID, "RKFLOW_AGENT="+r.Name, "RKFLOW_TOKEN="+r.Token, profileVariable+"=")
+	if r.Profile != "" {
+		file := filepath.Join(filepath.Dir(c.orderPath(r.Token)), "profile.json")
+		o.Env, o.files[file] = append(o.Env, profileVariable+"="+file), r.Profile
+	}
+	return o, cmp.Or(err, proc.CheckEnv(o.Env))
+}
+
+func (s Spec) getenv(name string) string {
+	if value, ok := s.Env[name]; ok {
+		return value
+	}
+	return os.Getenv(name)
+}
+
+// lookPath finds a program as a shell in the agent's directory and environment would.
+func (s Spec) lookPath(name string) (string, error) {
+	dirs := filepath.SplitList(s.getenv("PATH"))
+	if strings.ContainsRune(name, filepath.Separator) {
+		dirs = []string{""}
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Dir, path)
+		}
+		if _, err := exec.LookPath(path); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the program %q was not found, or is not executable", name)
+}
+
+func plainShell() []string {
+	if _, err := exec.LookPath("bash"); err == nil {
+		return []string{"bash", "--norc", "--noprofile"}
+	}
+	return []string{"sh"}
 }
 
 func (o order) write(path string) error {

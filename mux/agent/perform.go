@@ -83,7 +83,7 @@ func (x *exchange) write(w turn.Write) error {
 			if !r.Warm && !r.Prompts {
 				r.noteHelpers()
 			}
-			if r.Warm = true; goal == turn.Converse {
+			if r.Warm, r.Latest = true, x.prompt.Key; goal == turn.Converse {
 				r.Exchange = x.prompt.Key
 			}
 			records.Put(tx, name, r)

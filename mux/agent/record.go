@@ -73,6 +73,7 @@ type Record struct {
 	Saw      string            `json:"saw,omitempty"`      // names what a step last saw it ask
 	Answered string            `json:"answered,omitempty"` // names the wait that a step last answered
 	Exchange string            `json:"exchange,omitempty"` // the key of its last exchange that waits for a reply
+	Latest   string            `json:"latest,omitempty"`   // the key of its last exchange of any kind
 	Replied  time.Time         `json:"replied,omitzero"`   // when it last reported a reply that a turn took
 	Ended    bool              `json:"ended,omitempty"`
 	Dialog   dialog            `json:"dialog,omitzero"`
@@ -80,7 +81,7 @@ type Record struct {
 	Early      bool          `json:"early,omitempty"` // it was launched ahead of its first use, which has yet to come
 	SleepAfter time.Duration `json:"sleep_after,omitempty"`
 	Asleep     bool          `json:"asleep,omitempty"`  // if its process is gone, that is rkflow's doing
-	Wakeful    string        `json:"wakeful,omitempty"` // why it last could not sleep
+	Awake      string        `json:"awake,omitempty"`   // why it last could not sleep
 	Resumes    bool          `json:"resumes,omitempty"` // it has said that it can restore a conversation
 	Helpers    []int         `json:"helpers,omitempty"` // its processes at its first prompt, such as MCP servers
 }

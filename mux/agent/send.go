@@ -73,7 +73,7 @@ func (c *Crew) Keys(ctx context.Context, t Turn, keys []string) error {
 		if sight.Doing == program.Active && !t.Force {
 			return false, fmt.Errorf("%s is at work; add `force: true` to press keys all the same", t.Agent.Name)
 		}
-		return sight.Started || w.agent.Turns > 0 || w.pane.Reading.Dialog != nil, nil
+		return sight.Started || w.agent.Warm || w.pane.Reading.Dialog != nil, nil
 	})
 }
 

@@ -53,7 +53,7 @@ func Standings(run *state.Run) ([]Standing, error) {
 			}
 			s.State = cmp.Or(string(doing), s.State)
 		case r.Asleep && !r.Ended:
-			s.State = asleep
+			s.State = Asleep
 		case r.Pane.ID != "" && (a.err == nil || tmux.Gone(a.err)):
 			s.State = "gone"
 		}
@@ -64,23 +64,12 @@ func Standings(run *state.Run) ([]Standing, error) {
 
 // ByUrgency sorts agents that wait first, then those at work, and those asleep last.
 func ByUrgency(all []Standing) {
-	urgency := func(s Standing) int { return map[string]int{asleep: -1, "active": 1, "waiting": 2}[s.State] }
+	urgency := func(s Standing) int { return map[string]int{Asleep: -1, "active": 1, "waiting": 2}[s.State] }
 	slices.SortStableFunc(all, func(a, b Standing) int { return urgency(b) - urgency(a) })
 }
 
-// Choose finds a run's live agent by its name, or with "" the one that most needs looking at. It wakes one that is asleep.
+// Choose finds a run's live agent by its name, or with "" the one that most needs looking at.
 func Choose(run *state.Run, name string) (Standing, error) {
-	s, err := choose(run, name)
-	if err != nil || s.State != asleep {
-		return s, err
-	}
-	if err := (&Crew{Run: run, Bell: new(state.Bell)}).wake(s.Name); err != nil {
-		return s, err
-	}
-	return choose(run, s.Name)
-}
-
-func choose(run *state.Run, name string) (Standing, error) {
 	all, err := Standings(run)
 	if err != nil {
 		return Standing{}, err

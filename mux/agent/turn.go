@@ -37,7 +37,7 @@ type Turn struct {
 	Prices    usage.Prices // likewise
 
 	Desk *desk.Desk `json:"-"`
-	Next *Spec      `json:"-"` // an agent to start once this one is at work, and so past any wall that both would show
+	Next *Spec      `json:"-"` // an agent to start once this one is at work: by then a question of trust in the folder has been answered for both
 
 	atWork func()
 }

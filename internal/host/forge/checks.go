@@ -29,6 +29,8 @@ type checkRun struct {
 type workflowRun struct {
 	Name, Status, Conclusion string
 	Suite                    int64 `json:"check_suite_id"`
+	Workflow                 int64 `json:"workflow_id"`
+	Event                    string
 }
 
 type commitStatus struct {
@@ -71,10 +73,12 @@ func (l listing) checks() (all []Check) {
 		pending := r.Status != "completed" || r.Conclusion == "action_required" // it waits for a person
 		passed := slices.Contains([]string{"success", "neutral", "skipped"}, r.Conclusion)
 		check := Check{r.Name, pending, !pending && !passed, r.ID, strings.Join([]string{r.Conclusion, r.Output.Title, r.Output.Summary, r.Output.Text, r.URL}, "\n")}
-		if r.Conclusion != "cancelled" {
-			all = append(all, check)
-		} else if !slices.ContainsFunc(l.Runs, func(o checkRun) bool { return o.Name == r.Name && o.ID > r.ID }) { // the pull request's run replaces the push's
+		switch {
+		case l.replaced(r):
+		case r.Conclusion == "cancelled":
 			cancelled = append(cancelled, check)
+		default:
+			all = append(all, check)
 		}
 	}
 	for _, s := range l.Statuses {
@@ -89,6 +93,20 @@ func (l listing) checks() (all []Check) {
 		}
 	}
 	return append(all, cancelled...)
+}
+
+// replaced reports whether a later run of a check counts in the place of r. A commit keeps them all: a workflow runs again
+// when a title is edited, and the pull request's run may cancel the push's. One that was skipped hides no failure.
+func (l listing) replaced(r checkRun) bool {
+	trigger := func(r checkRun) string {
+		if i := slices.IndexFunc(l.Workflows, func(w workflowRun) bool { return w.Suite == r.Suite.ID }); i >= 0 && l.Workflows[i].Workflow != 0 {
+			return fmt.Sprint(l.Workflows[i].Workflow, " ", l.Workflows[i].Event)
+		}
+		return fmt.Sprint(r.ID)
+	}
+	return slices.ContainsFunc(l.Runs, func(later checkRun) bool {
+		return later.Name == r.Name && later.ID > r.ID && (r.Conclusion == "cancelled" || later.Conclusion != "skipped" && trigger(later) == trigger(r))
+	})
 }
 
 // Log gives a failed check's log up to its last error, without the time on each line; or else what the check itself says.

@@ -58,11 +58,20 @@ func TestWhatCountsAsACheck(t *testing.T) {
 		{"id": 3, "name": "replaced", "status": "completed", "conclusion": "success"},
 		{"id": 4, "name": "slow", "status": "completed", "conclusion": "timed_out", "check_suite": {"id": 7}},
 		{"id": 5, "name": "deploy", "status": "completed", "conclusion": "action_required"},
-		{"id": 6, "name": "queued", "status": "queued", "conclusion": null}
+		{"id": 6, "name": "queued", "status": "queued", "conclusion": null},
+		{"id": 10, "name": "title", "status": "completed", "conclusion": "failure", "check_suite": {"id": 20}},
+		{"id": 11, "name": "title", "status": "completed", "conclusion": "success", "check_suite": {"id": 21}},
+		{"id": 12, "name": "labelled", "status": "completed", "conclusion": "failure", "check_suite": {"id": 20}},
+		{"id": 13, "name": "labelled", "status": "completed", "conclusion": "skipped", "check_suite": {"id": 21}},
+		{"id": 14, "name": "test", "status": "completed", "conclusion": "failure", "check_suite": {"id": 21}},
+		{"id": 15, "name": "test", "status": "completed", "conclusion": "success", "check_suite": {"id": 22}}
 	], "statuses": [{"context": "jenkins", "state": "error"}, {"context": "licence", "state": "pending"}], "workflow_runs": [
 		{"name": "with jobs", "status": "completed", "conclusion": "failure", "check_suite_id": 7},
 		{"name": "invalid", "status": "completed", "conclusion": "failure", "check_suite_id": 8},
 		{"name": "of a fork", "status": "completed", "conclusion": "action_required"},
+		{"status": "completed", "check_suite_id": 20, "workflow_id": 1, "event": "pull_request"},
+		{"status": "completed", "check_suite_id": 21, "workflow_id": 1, "event": "pull_request"},
+		{"status": "completed", "check_suite_id": 22, "workflow_id": 1, "event": "push"},
 		{"name": "between jobs", "status": "in_progress"}
 	]}`), &l); err != nil {
 		t.Fatal(err)
@@ -78,7 +87,8 @@ func TestWhatCountsAsACheck(t *testing.T) {
 		got[state] = append(got[state], c.Name)
 	}
 	if diff := cmp.Diff(map[string][]string{
-		"passed": {"replaced"}, "failed": {"slow", "jenkins", "invalid", "sibling"}, "pending": {"deploy", "queued", "licence", "of a fork", "between jobs"},
+		"passed": {"replaced", "title", "labelled", "test"}, "failed": {"slow", "labelled", "test", "jenkins", "invalid", "sibling"},
+		"pending": {"deploy", "queued", "licence", "of a fork", "between jobs"},
 	}, got); diff != "" {
 		t.Error(diff)
 	}

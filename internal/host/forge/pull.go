@@ -19,6 +19,8 @@ type Pull struct {
 	State   string    `json:"state"` // open or closed
 	Body    string    `json:"body"`
 	Created time.Time `json:"created_at"`
+
+	Mergeable *bool `json:"mergeable"` // nil until GitHub has tried the merge
 }
 
 // Proposal is what a new pull request is made of.

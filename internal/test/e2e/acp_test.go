@@ -98,7 +98,7 @@ func (r rig) childEnds(received string) {
 }
 
 func TestACPAfterTheServersDeath(t *testing.T) {
-	for habit, remembers := range map[string]bool{"load": true, "failing-load": false, "no-load": false} {
+	for habit, remembers := range map[string]bool{"load": true, "resume": true, "failing-load": false, "no-load": false} {
 		t.Run(habit, func(t *testing.T) {
 			r := newRig(t)
 			r.overACP(habit, "", "steps:\n  - {ask: a, prompt: first}\n  - {run: test -e go}\n  - {id: last, ask: a, prompt: second}\noutputs: {reply: '${{ steps.last.reply }}'}")

@@ -223,6 +223,17 @@ func TestWhatOthersDoToAPullRequestStays(t *testing.T) {
 	equal(t, "the remote branch", r.Git("-C", hub.Remote, "rev-parse", "rkflow/r"), theirs)
 }
 
+func TestChecksDoNotPassWhileThePullRequestConflicts(t *testing.T) {
+	r := newRig(t)
+	hub := r.proposal("  - {human: Say when.}\n  - {id: look, checks: 1, of: abc, appear: 1ms}\noutputs: {report: '${{ steps.look.report }}'}")
+	r.run().Want(3)
+	hub.Change(func(s *testrig.GitHubState) {
+		s.Pulls[0].Mergeable = new(false)
+		s.Jobs = func(string) []testrig.Job { return []testrig.Job{{Name: "licence", Conclusion: "success"}} }
+	})
+	equal(t, "the report", output(t, r.answer("yes").Want(0), "report"), "conflict")
+}
+
 func TestAPushNeverOverwritesSomebodyElses(t *testing.T) {
 	r := newRig(t)
 	hub := r.proposal("")

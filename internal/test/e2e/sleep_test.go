@@ -54,6 +54,57 @@ func TestAnAgentStaysAwakeForAPerson(t *testing.T) {
 	equal(t, "what a step sees", output(t, r.answer("yes").Want(0), "state"), "idle")
 }
 
+func TestKeysWaitForAnAgentThatWakes(t *testing.T) {
+	r := newRig(t)
+	a := r.Agent("a", scripted.Script{Report: scripted.Claude, Start: scripted.Pause{MS: 700}})
+	r.flow("agents:\n  a: {sleep_after: 200ms, " + declare(a, scripted.Claude) + "}\nsteps: [{ask: a, prompt: first}, {human: wait}, {send: a, keys: [x]}]")
+	r.run().Want(3)
+	r.waitLog("sleeps until its next use\n")
+	r.answer("yes").Want(0)
+	equal(t, "how often it had become ready when the run ended", len(a.Log().Of(scripted.Ready)), 2)
+}
+
+func TestAttachWakesAnAgentInARunnersEnvironment(t *testing.T) {
+	r := newRig(t)
+	r.Setenv("WHO", "runner")
+	a := r.sleepy("200ms", twoTurns)
+	r.run().Want(3)
+	r.waitLog("sleeps until its next use")
+	r.Setenv("WHO", "person")
+	r.Run("attach", "--json", "r")
+	equal(t, "it has the runner's", slices.Contains(a.WaitFor(scripted.Started, 2).Env, "WHO=runner"), true)
+
+	// After a reboot, a server that attach started would keep resume from bringing the other agents back.
+	r.Tmux("rkflow-r", "kill-server")
+	r.Wait("the server to end", func() bool { return r.TmuxCommand("rkflow-r", "-N", "list-sessions").Run() != nil })
+	r.Run("attach", "--json", "r").Want(1)
+	equal(t, "the server is still gone", r.TmuxCommand("rkflow-r", "-N", "list-sessions").Run() != nil, true)
+}
+
+func TestDefaultsForSleepAndEarlyStarts(t *testing.T) {
+	r := newRig(t)
+	r.Write(r.Home+"/.config/rkflow/config.yaml", "sleep_after: 200ms\nearly_start: false\n")
+	a, b, c := r.Agent("a", scripted.Script{Report: scripted.Claude}), r.Agent("b", scripted.Script{Report: scripted.Claude}), r.Agent("c", scripted.Script{})
+	r.flow(fmt.Sprintf("agents: {a: {sleep_after: 0, %s}, b: {%s}, c: {command: %s}}\nsteps: [{ask: a, prompt: one, next: c}, {ask: b, prompt: two}, {human: wait}]",
+		declare(a, scripted.Claude), declare(b, scripted.Claude), c.YAML()))
+	r.run().Want(3)
+	r.waitLog("sleeps until its next use")
+	var states []string
+	for _, s := range r.status().Agents {
+		states = append(states, s.Name+" "+s.State)
+	}
+	equal(t, "the agents", strings.Join(states, ", "), "a idle, b asleep")
+}
+
+func TestANextAgentWhoseKeysAreNotKnownYetStartsAtItsUse(t *testing.T) {
+	r := newRig(t)
+	a := r.Agent("a", scripted.Script{})
+	r.flow(fmt.Sprintf("vars: {pick: ''}\nagents: {a: {command: %s}, b: {use: '${{ vars.pick }}'}}\n"+
+		"steps: [{ask: a, prompt: build, next: b}, {set: {pick: shell}}, {capture: b}]", a.YAML()))
+	r.run().Want(0)
+	took(t, a, "build")
+}
+
 func TestTheNextAgentStartsWhileTheOneBeforeItWorks(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

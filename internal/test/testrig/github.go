@@ -48,6 +48,8 @@ type Pull struct {
 	Created time.Time `json:"created_at"`
 	Head    string    `json:"-"` // OWNER:BRANCH
 	Base    string    `json:"-"`
+
+	Mergeable *bool `json:"mergeable"`
 }
 
 // Comment is on every pull request. One with a Path is on a line, and one with a State is a review.
@@ -227,7 +229,7 @@ func (g *GitHub) open(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	n := len(g.state.Pulls) + 1
-	g.state.Pulls = append(g.state.Pulls, Pull{n, fmt.Sprintf("http://%s/acme/app/pull/%d", GitHubHost, n), "open", p.Title, p.Body, time.Now(), p.Head, p.Base})
+	g.state.Pulls = append(g.state.Pulls, Pull{n, fmt.Sprintf("http://%s/acme/app/pull/%d", GitHubHost, n), "open", p.Title, p.Body, time.Now(), p.Head, p.Base, nil})
 	reply(w, 201, g.state.Pulls[n-1])
 }
 

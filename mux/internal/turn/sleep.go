@@ -15,9 +15,9 @@ type Sleeper struct {
 	Child    string        // the name of a process that it has started since its first prompt
 }
 
-// Sleep decides whether an agent's process may be ended now. If not, it gives how long
+// Wait gives 0 if an agent's process may be ended now. If not, it gives how long
 // to wait before asking again, and the reason if that is not just the time.
-func (s Sleeper) Sleep(t Target, o Observation, now time.Time) (wait time.Duration, why string) {
+func (s Sleeper) Wait(t Target, o Observation, now time.Time) (wait time.Duration, why string) {
 	last := s.Used
 	var stop programs.Event // only a stop tells what goes on in the background
 	for _, e := range o.Hooks {
@@ -31,7 +31,7 @@ func (s Sleeper) Sleep(t Target, o Observation, now time.Time) (wait time.Durati
 	if left := s.After - now.Sub(last).Abs(); left > 0 {
 		return left, ""
 	}
-	again := min(max(s.After, Sweep), t.Timings.Wakeful)
+	again := min(max(s.After, Sweep), t.Timings.SleepRetry)
 	x := (&tracker{Target: t}).begin(o, now)
 	obstacle := (&Delivery{Readable: t.Readable}).Obstacle(o.Pane)
 	switch {

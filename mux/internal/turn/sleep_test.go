@@ -58,7 +58,7 @@ func TestWhenAnAgentMaySleep(t *testing.T) {
 		for _, change := range append(changes{hook(reply, time.Hour)}, c.changes...) {
 			change(&w)
 		}
-		if wait, why := w.Sleep(w.Target, w.Observation, now); wait != c.wait || why != c.why {
+		if wait, why := w.Wait(w.Target, w.Observation, now); wait != c.wait || why != c.why {
 			t.Errorf("%s: wait %s and %q, want %s and %q", name, wait, why, c.wait, c.why)
 		}
 	}

@@ -17,7 +17,7 @@ type Timings struct {
 	// Errors that pass.
 	FirstRetry, LongestRetry, AllRetries, Recovered, Outage, Shunned, Announced time.Duration
 	// The rest.
-	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored, Wakeful time.Duration
+	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored, SleepRetry time.Duration
 }
 
 // Default gives the timings, each with its reason.
@@ -84,6 +84,6 @@ func Default() *Timings {
 		Compacted:      500 * ms,    // an older notice of a compaction may still be the last on the screen
 		CompactRefused: 2 * s,       // likewise an older error
 		CompactIgnored: 15 * s,      // an agent that is idle so long has not compacted
-		Wakeful:        time.Minute, // an agent that could not sleep is looked at again at least so often
+		SleepRetry:     time.Minute, // an agent that could not sleep is looked at again at least so often
 	}
 }

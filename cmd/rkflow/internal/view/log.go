@@ -40,7 +40,10 @@ func describe(run string, e state.Entry, whole bool) (head, body string) {
 	case state.ItemChanged:
 		return fmt.Sprintf("── %s %s: %s", e.Step, e.Verb, e.Text), text.Line(e.Detail, 200)
 	case state.AgentChanged:
-		return fmt.Sprintf("  %s (%s) %s in pane %s", e.Agent, e.Verb, e.Text, e.Detail), ""
+		if e.Detail != "" {
+			e.Text += " in pane " + e.Detail
+		}
+		return fmt.Sprintf("  %s (%s) %s", e.Agent, e.Verb, e.Text), ""
 	case state.Decided:
 		return fmt.Sprintf("  %s: %s %s (%s)", e.Agent, e.Verb, text.Line(e.Text, 80), text.Line(e.Detail, 120)), ""
 	case state.Asked:

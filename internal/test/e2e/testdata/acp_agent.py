@@ -1,6 +1,6 @@
 """An agent that speaks the Agent Client Protocol. The last line of a prompt says what it does.
 
-Its arguments are a file for all that it receives, and then any of: load, failing-load, logged-out:FILE.
+Its arguments are a file for all that it receives, and then any of: load, resume, failing-load, logged-out:FILE.
 """
 import json, os, subprocess, sys, time
 
@@ -63,14 +63,18 @@ while True:
     method, params, result = message["method"], message["params"], {}
     if method == "initialize":
         result = {"protocolVersion": 1, "agentCapabilities": {"loadSession": "load" in habits or "failing-load" in habits}}
+        if "resume" in habits:
+            result["agentCapabilities"]["sessionCapabilities"] = {"resume": {}}
     elif method == "session/new" and any(os.path.exists(h.removeprefix("logged-out:")) for h in habits):
         send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
         continue
     elif method == "session/new":
         result = {"sessionId": (session := f"session-{os.getpid()}")}
-    elif method == "session/load" and "failing-load" in habits:
+    elif method == "session/load" and "load" not in habits:
         send(id=message["id"], error={"code": -32002, "message": "No such session"})
         continue
+    elif method == "session/resume":
+        session = params["sessionId"]
     elif method == "session/load":
         session = params["sessionId"]
         for _ in range(3000):

@@ -21,7 +21,7 @@ type session struct {
 	lost    string // why it is not the one that was to be restored
 }
 
-// opened is the answer to session/new or session/load.
+// opened is the answer to session/new, session/load or session/resume.
 type opened struct {
 	ID      sdk.SessionId `json:"sessionId"`
 	Options []struct {
@@ -46,14 +46,19 @@ func (a *agent) openSession(ctx context.Context, settings acp.Settings) (s sessi
 		s.dialect = dialects()[hello.AgentInfo.Name]
 	}
 	var state opened
-	s.resumes = hello.AgentCapabilities.LoadSession
+	offers := hello.AgentCapabilities
+	s.resumes = offers.LoadSession || offers.SessionCapabilities.Resume != nil
 	switch servers := mcpServers(settings.MCP); {
 	case settings.Session == "":
 	case !s.resumes:
 		s.lost = "it does not offer that"
 	default:
 		s.id = sdk.SessionId(settings.Session)
-		state, err = sdk.SendRequest[opened](a.Connection, ctx, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: s.id, Cwd: settings.Dir, McpServers: servers})
+		method := sdk.AgentMethodSessionLoad
+		if !offers.LoadSession {
+			method = sdk.AgentMethodSessionResume // it takes the same request, and replays nothing
+		}
+		state, err = sdk.SendRequest[opened](a.Connection, ctx, method, sdk.LoadSessionRequest{SessionId: s.id, Cwd: settings.Dir, McpServers: servers})
 		if err != nil && failed(err).Cause == programs.Login { // the conversation may be there after a login
 			return s, err
 		} else if err != nil {
