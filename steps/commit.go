@@ -43,9 +43,9 @@ type commitResult struct {
 // maxTries bounds how often a commit is tried while hooks go on rewriting files, or HEAD goes on moving.
 const maxTries = 5
 
-// commitGrace is how long git may go on once its wrapper has been killed. Stopped halfway, it could
+// gitGrace is how long git may go on once its wrapper has been killed. Stopped halfway, it could
 // make the commit and never run the post-commit hook. The limit is for what a hook leaves running.
-const commitGrace = 30 * time.Second
+const gitGrace = 30 * time.Second
 
 func (w *World) commit() engine.Step {
 	return engine.Define("commit", "Commits the run's work and nothing else, through git's hooks, on the branch where it began.",
@@ -191,12 +191,7 @@ func (c committer) try(ctx context.Context, plan workspace.Plan) (commitTry, err
 		})
 	}
 	files, err := inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (string, error) {
-		err := c.outwaitIndexLock(ctx, space, at, func() error {
-			if _, err := os.Lstat(space.IndexLock()); err == nil {
-				return git.ErrIndexLocked
-			}
-			return nil
-		})
+		err := c.outwaitIndexLock(ctx, space, at, func() error { return space.CheckIndex(ctx) })
 		if err != nil {
 			return "", err
 		}
@@ -211,8 +206,8 @@ func (c committer) try(ctx context.Context, plan workspace.Plan) (commitTry, err
 		}
 	}()
 	try, err := inWorkspace(ctx, c, func(ctx context.Context, space *workspace.Workspace, at site) (commitTry, error) {
-		command := detached(space.Command(plan.Commit))
-		result, err := supervisedCommand{desk: at.desk, command: command, shown: "git commit", repeatable: true, stall: c.call.Stall(), grace: commitGrace}.run(ctx)
+		command := gitJob(space.Command(plan.Commit))
+		result, err := supervisedCommand{desk: at.desk, command: command, shown: "git commit", repeatable: true, stall: c.call.Stall(), grace: gitGrace}.run(ctx)
 		if isFault(err) {
 			return commitTry{}, err
 		}

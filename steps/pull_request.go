@@ -104,7 +104,7 @@ func (w *World) push(ctx context.Context, c *engine.Call, at site, o pullRequest
 		return err
 	}
 	for try := 0; ; try++ {
-		command := supervisedCommand{desk: at.desk, name: fmt.Sprint(try, "/"), command: detached(checkout.Push(o.Remote, commit, o.Branch)), shown: "git push", repeatable: true, stall: c.Stall()}
+		command := supervisedCommand{desk: at.desk, name: fmt.Sprint(try, "/"), command: gitJob(checkout.Push(o.Remote, commit, o.Branch)), shown: "git push", repeatable: true, stall: c.Stall(), grace: gitGrace}
 		result, err := command.run(ctx)
 		switch {
 		case err != nil:

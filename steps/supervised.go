@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/rkflow/rkflow/internal/desk"
+	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/internal/host/job"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
@@ -45,6 +47,14 @@ func (d detached) start(_ context.Context, j job.Job) (<-chan error, error) {
 
 func (detached) stop(j job.Job) error { return j.Stop() }
 
+// ownGit is a detached git of rkflow's own. One that is killed has given no answer, and may have left its locks.
+type ownGit struct {
+	detached
+	locks git.Locks
+}
+
+func gitJob(c git.Command) ownGit { return ownGit{detached(c.Command), c.Locks} }
+
 // run runs the command or joins it. A rerun, after an attempt whose result was lost, is a new job.
 func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
@@ -58,7 +68,7 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 		if r.Loss != "" && err == nil {
 			err = c.desk.Run.Log(state.Entry{Kind: state.Said, Step: c.desk.Step, Text: "warning: " + r.Loss})
 		}
-		if ended || err != nil {
+		if ended && !c.killed(r) || err != nil {
 			return runResult{ExitCode: r.ExitCode, Output: r.Output, Stdout: r.Stdout, Truncated: r.Truncated, OutputFile: j.OutputFile(), Loss: r.Loss}, cmp.Or(err, unreadable)
 		}
 		if !j.Started() {
@@ -81,6 +91,11 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 		}
 		if err := c.command.stop(j); err != nil { // this attempt's remaining processes must not run beside the next
 			return runResult{}, err
+		}
+		if own, isGit := c.command.(ownGit); isGit && !jobAt(c.desk.Run, c.desk.Address+c.name, try+1).Started() {
+			if err := own.locks.Free(ctx, j.Begun(), time.Now()); err != nil {
+				return runResult{}, err
+			}
 		}
 	}
 }
@@ -107,7 +122,7 @@ func idleSince(run *state.Run, address string) time.Time {
 // wait starts or rejoins a job, and returns once its wrapper has ended.
 func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 	if _, ended, _ := j.Result(); ended {
-		return c.desk.Clear()
+		return c.clear(j)
 	}
 	if ctx.Err() != nil {
 		return c.stop(j, context.Cause(ctx))
@@ -131,7 +146,7 @@ func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 			if _, ended, _ := j.Result(); !ended {
 				return err // without clearing the desk, where run may have asked about the lost result
 			}
-			return c.desk.Clear()
+			return c.clear(j)
 		case <-ctx.Done():
 			return c.stop(j, context.Cause(ctx))
 		case <-rung:
@@ -162,6 +177,20 @@ func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 	}
 }
 
+// killed reports whether a result is only that of a git that was killed.
+func (c supervisedCommand) killed(r job.Result) bool {
+	_, isGit := c.command.(ownGit)
+	return isGit && (r.ExitCode == 128+int(syscall.SIGKILL) || r.ExitCode == 128+int(syscall.SIGTERM))
+}
+
+// clear clears the desk of a job that has ended, unless run may have asked about its result.
+func (c supervisedCommand) clear(j job.Job) error {
+	if r, _, _ := j.Result(); c.killed(r) {
+		return nil
+	}
+	return c.desk.Clear()
+}
+
 // stop ends the job, unless the cause is only that the runner is leaving it for a resume.
 func (c supervisedCommand) stop(j job.Job, cause error) error {
 	if errors.Is(cause, agent.ErrLeft) {
@@ -171,7 +200,7 @@ func (c supervisedCommand) stop(j job.Job, cause error) error {
 }
 
 // timed runs a command on a step's behalf. One that outlasts a timeout which is not 0 counts as failed.
-func (w *World) timed(ctx context.Context, c *engine.Call, command detached, shown string, timeout time.Duration, repeatable bool) (runResult, error) {
+func (w *World) timed(ctx context.Context, c *engine.Call, command command, shown string, timeout time.Duration, repeatable bool) (runResult, error) {
 	return effect(ctx, w, c, Request{Kind: "run"}, func(outer context.Context, at site) (runResult, error) {
 		ctx, stall := outer, c.Stall()
 		if timeout > 0 {

@@ -27,7 +27,7 @@ func (t trial) run(ctx context.Context, commit string) (runResult, error) {
 	if err != nil {
 		return runResult{}, err
 	}
-	if result, err := t.command(ctx, detached(tree.Fill()), "git checkout"); err != nil || result.ExitCode != 0 && result.ExitCode != git.HookFailed {
+	if result, err := t.command(ctx, gitJob(tree.Fill()), "git checkout"); err != nil || result.ExitCode != 0 && result.ExitCode != git.HookFailed {
 		return result, err
 	}
 	tests := detached{Script: t.Test.Script, Dir: tree.Dir}
@@ -58,6 +58,6 @@ func (t trial) copy(ctx context.Context, commit string) (tree git.Worktree, err 
 	})
 }
 
-func (t trial) command(ctx context.Context, command detached, shown string) (runResult, error) {
+func (t trial) command(ctx context.Context, command command, shown string) (runResult, error) {
 	return t.timed(ctx, t.call, command, shown, t.TestTimeout, true)
 }

@@ -99,7 +99,7 @@ func (h host) makeWorktree(ctx context.Context, d *desk.Desk, req engine.Worktre
 			return tree, err
 		}
 	}
-	result, err := supervisedCommand{desk: d, name: "checkout/", command: detached(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
+	result, err := supervisedCommand{desk: d, name: "checkout/", command: gitJob(tree.Fill()), shown: "git checkout", repeatable: true, stall: workflow.DefaultStall}.run(ctx)
 	if err == nil && result.ExitCode != 0 && result.ExitCode != git.HookFailed {
 		err = fmt.Errorf("checking out the worktree: %w", result.err())
 	}

@@ -22,7 +22,7 @@ func (c *Checkout) Tip(ctx context.Context, branch string) (string, error) {
 // MoveBranch moves a branch that is at one commit, or with "" does not exist, to another. It reports
 // whether the branch has that commit afterwards, so it can be called again.
 func (c *Checkout) MoveBranch(ctx context.Context, branch, from, to string) (bool, error) {
-	_, refusal := run(ctx, c.Top, "-c", "core.filesRefLockTimeout=10000", "update-ref", "-m", "rkflow", "refs/heads/"+branch, to, from)
+	refusal := write(ctx, c.Top, refLocks(c.Repo, "refs/heads/"+branch), "-c", "core.filesRefLockTimeout=10000", "update-ref", "-m", "rkflow", "refs/heads/"+branch, to, from)
 	if !Refused(refusal) {
 		return refusal == nil, refusal
 	}
@@ -71,16 +71,20 @@ func (c *Checkout) RemoteURL(ctx context.Context, remote string) (string, error)
 }
 
 // Push gives the command that pushes a commit to a remote's branch, through the user's hooks and never by force. It can be run again.
-func (c *Checkout) Push(remote, commit, branch string) job.Command {
-	return job.Command{
+func (c *Checkout) Push(remote, commit, branch string) Command {
+	return Command{job.Command{
 		Script: `exec git push --no-follow-tags -- "$RKFLOW_REMOTE" "$RKFLOW_REFSPEC"`, Dir: c.Top,
 		Env: []string{"RKFLOW_REMOTE=" + remote, "RKFLOW_REFSPEC=" + commit + ":refs/heads/" + branch, "GIT_TERMINAL_PROMPT=0"},
-	}
+	}, refLocks(c.Repo, "refs/remotes/"+remote+"/"+branch)}
 }
 
 // DropBranch deletes the branch of a worktree that is gone, if another branch has all its commits.
 func (w Worktree) DropBranch(ctx context.Context) error {
 	ref := "refs/heads/" + w.Branch
+	locks := refLocks(w.Repo, ref, packedRefs)
+	if err := locks.settle(ctx); err != nil { // git may have been killed once the branch was gone
+		return err
+	}
 	tip, found, err := lookUp(ctx, w.Repo, "rev-parse", "-q", "--verify", ref)
 	if !found {
 		if Refused(err) { // the repository is gone
@@ -90,7 +94,7 @@ func (w Worktree) DropBranch(ctx context.Context) error {
 	}
 	own, err := run(ctx, w.Repo, "rev-list", "-1", tip, "--not", "--exclude="+w.Branch, "--branches", "--")
 	if own == "" && err == nil {
-		_, err = run(ctx, w.Repo, "-c", "core.packedRefsTimeout=10000", "update-ref", "-d", ref, tip)
+		err = write(ctx, w.Repo, locks, "-c", "core.packedRefsTimeout=10000", "update-ref", "-d", ref, tip)
 	}
 	if Refused(err) { // it only stays
 		return nil

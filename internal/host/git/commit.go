@@ -44,7 +44,7 @@ func (c *Checkout) Prepare(ctx context.Context, try Commit, message string, inde
 }
 
 // Command gives the command that makes a prepared commit. It can be run again: it does nothing once HEAD has moved.
-func (c *Checkout) Command(try Commit) job.Command {
+func (c *Checkout) Command(try Commit) Command {
 	env := []string{"RKFLOW_COMMIT=" + try.Folder, "RKFLOW_TREE=" + try.Tree, "RKFLOW_HEAD=" + try.Head, "RKFLOW_BRANCH=", "RKFLOW_VERIFY="}
 	if try.Branch != "" {
 		env[3] += "refs/heads/" + try.Branch
@@ -52,7 +52,9 @@ func (c *Checkout) Command(try Commit) job.Command {
 	if try.SkipPreCommit {
 		env[4] += "--no-verify"
 	}
-	return job.Command{Script: commitScript, Dir: c.Top, Env: env}
+	locks := c.headLocks()
+	locks.files = append(locks.files, c.indexLocks().files...)
+	return Command{job.Command{Script: commitScript, Dir: c.Top, Env: env}, locks}
 }
 
 // Progress is how far the command of a commit came.
@@ -107,7 +109,10 @@ func (c *Checkout) CommitUnchecked(ctx context.Context, at Position, tree, messa
 	}
 	commit, err := r.run(ctx)
 	if commit = strings.TrimSpace(commit); err == nil {
-		_, err = run(ctx, c.Top, "update-ref", "-m", message, "refs/heads/"+at.Branch, commit, at.Head)
+		err = write(ctx, c.Top, c.headLocks(), "update-ref", "-m", message, "refs/heads/"+at.Branch, commit, at.Head)
+	}
+	if Refused(err) && commit != "" && Head(c.Top) == commit { // by a git that was then killed
+		return commit, nil
 	}
 	return commit, err
 }

@@ -14,6 +14,11 @@ import (
 // repository does not know of it, so a kill leaves nothing there. [Worktree.Fill] checks it out. dir is the caller's directory from the top.
 func (c *Checkout) Copy(ctx context.Context, root, dir, commit string) (Worktree, error) {
 	w := Worktree{Root: root, Dir: filepath.Join(root, dir), Origin: c.Top}
+	own := filepath.Join(root, ".git")
+	locks := Locks{c.Repo, []string{filepath.Join(own, "config.lock")}}
+	if err := locks.settle(ctx); err != nil {
+		return w, err
+	}
 	if err := errors.Join(RemoveCopy(root), os.MkdirAll(w.Dir, 0o700)); err != nil {
 		return w, err
 	}
@@ -21,10 +26,10 @@ func (c *Checkout) Copy(ctx context.Context, root, dir, commit string) (Worktree
 	if len(commit) > 40 {
 		format = "sha256"
 	}
-	if _, err := run(ctx, root, "init", "-q", "--template=", "--object-format="+format); err != nil {
+	private := []string{filepath.Join(own, "HEAD.lock"), filepath.Join(own, "config.lock")}
+	if _, err := (request{dir: root, args: []string{"init", "-q", "--template=", "--object-format=" + format}, private: private, locks: locks}).run(ctx); err != nil {
 		return w, err
 	}
-	own := filepath.Join(root, ".git")
 	err := errors.Join(
 		os.WriteFile(filepath.Join(own, "objects", "info", "alternates"), []byte(quote(filepath.Join(c.Repo, "objects"))+"\n"), 0o600),
 		os.WriteFile(filepath.Join(own, "HEAD"), []byte(commit+"\n"), 0o600))
@@ -32,7 +37,7 @@ func (c *Checkout) Copy(ctx context.Context, root, dir, commit string) (Worktree
 		err = errors.Join(err, missing)
 	}
 	if _, none := os.Stat(filepath.Join(c.Repo, "lfs")); err == nil && none == nil {
-		_, err = run(ctx, root, "config", "lfs.storage", filepath.Join(c.Repo, "lfs"))
+		_, err = request{dir: root, args: []string{"config", "lfs.storage", filepath.Join(c.Repo, "lfs")}, private: private}.run(ctx)
 	}
 	return w, err
 }

@@ -54,8 +54,9 @@ type request struct {
 	dir        string
 	args, env  []string
 	stdin      string
-	lock       string // a lock file of rkflow's own, which a git that was killed may have left
-	background bool   // other processes go first
+	private    []string // lock files that no other program knows of, which a git that was killed may have left
+	locks      Locks    // those that it takes in the repository
+	background bool     // other processes go first
 }
 
 // settings keep the user's hooks and daemons out of rkflow's own calls, and make
@@ -72,8 +73,11 @@ func settings() (args []string) {
 // run gives git's standard output, also beside an error. A git that is killed is started again, twice.
 func (r request) run(ctx context.Context) (out string, err error) {
 	for range 3 {
-		if r.lock != "" {
-			_ = os.Remove(r.lock)
+		for _, lock := range r.private {
+			_ = os.Remove(lock)
+		}
+		if err := r.locks.settle(ctx); err != nil {
+			return "", err
 		}
 		if out, err = r.once(ctx); !errors.Is(err, ErrUnknown) {
 			break
@@ -92,6 +96,16 @@ func (r request) once(ctx context.Context) (string, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(r.stdin), &stdout, &stderr, time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its lock files
 	proc.Detach(cmd)                                                      // from Ctrl-C, and from a terminal that closes
+	note := r.locks.note(ctx)
+	if note != nil {
+		cmd.ExtraFiles = []*os.File{note}
+		defer func() {
+			if cmd.ProcessState == nil || cmd.ProcessState.Exited() {
+				_ = os.Remove(note.Name())
+			}
+			_ = note.Close()
+		}()
+	}
 	err := cmd.Start()
 	if err == nil {
 		if r.background {
@@ -125,6 +139,12 @@ func (r request) command() string {
 func run(ctx context.Context, dir string, args ...string) (string, error) {
 	out, err := request{dir: dir, args: args}.run(ctx)
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// write is run for a command that takes locks.
+func write(ctx context.Context, dir string, locks Locks, args ...string) error {
+	_, err := request{dir: dir, args: args, locks: locks}.run(ctx)
+	return err
 }
 
 // lookUp is run for a command that exits 1 to say "no".

@@ -44,7 +44,7 @@ func (i privateIndex) git(ctx context.Context, stdin string, args ...string) (st
 	// A split index would leave its shared half in the repository.
 	r := i.request(append([]string{"-c", "core.splitIndex=false", "-c", "index.skipHash=true"}, args...)...)
 	r.stdin, r.env = stdin, []string{"GIT_INDEX_FILE=" + i.path}
-	r.lock = i.path + ".lock"
+	r.private = []string{i.path + ".lock"}
 	return r.run(ctx)
 }
 
@@ -83,6 +83,16 @@ func (c *Checkout) indexInfo(edits Edits) string {
 // IndexLock is the file by which a program holds the user's index.
 func (c *Checkout) IndexLock() string { return filepath.Join(c.GitDir, "index.lock") }
 
+// CheckIndex fails with ErrIndexLocked if a program holds the user's index.
+func (c *Checkout) CheckIndex(ctx context.Context) error {
+	if err := c.indexLocks().settle(ctx); err != nil {
+		return err
+	} else if _, free := os.Lstat(c.IndexLock()); free == nil {
+		return ErrIndexLocked
+	}
+	return nil
+}
+
 // Staged lists how the user's index differs from a commit.
 func (c *Checkout) Staged(ctx context.Context, commit string) ([]Change, error) {
 	out, err := c.request(append(rawDiff("diff-index"), "--cached", c.OrEmpty(commit), "--")...).run(ctx)
@@ -96,7 +106,7 @@ var ErrIndexLocked = errors.New("another program holds git's index.lock")
 func (c *Checkout) Stage(ctx context.Context, edits Edits) error {
 	if len(edits) > 0 {
 		r := c.request("update-index", "-z", "--index-info")
-		r.stdin = c.indexInfo(edits)
+		r.stdin, r.locks = c.indexInfo(edits), c.indexLocks()
 		_, err := r.run(ctx)
 		if refusal, ok := errors.AsType[*Error](err); ok && strings.Contains(refusal.Message, "index.lock") {
 			return fmt.Errorf("%w: %w", ErrIndexLocked, err)
@@ -105,7 +115,7 @@ func (c *Checkout) Stage(ctx context.Context, edits Edits) error {
 		}
 	}
 	// Until a refresh, git's plumbing takes the new entries for changed files. The next git status does the same.
-	_, _ = run(ctx, c.Top, "update-index", "-q", "--ignore-submodules", "--refresh")
+	_ = write(ctx, c.Top, c.indexLocks(), "update-index", "-q", "--ignore-submodules", "--refresh")
 	return nil
 }
 

@@ -8,8 +8,7 @@ import (
 
 // Keep names a commit by a ref.
 func (c *Checkout) Keep(ctx context.Context, ref, commit string) error {
-	_, err := run(ctx, c.Top, "update-ref", ref, commit)
-	return err
+	return write(ctx, c.Top, refLocks(c.Repo, ref), "update-ref", ref, commit)
 }
 
 // Pushed reports whether a remote is known to have a commit that head has and an earlier one has not.
@@ -28,10 +27,9 @@ func (c *Checkout) MoveHead(ctx context.Context, from, to string) error {
 	if from == to || err != nil {
 		return err
 	}
-	if Head(c.Top) != to {
-		if _, err := run(ctx, c.Top, "update-ref", "-m", "rkflow", "HEAD", to, from); err != nil {
-			return err
-		}
+	// It is refused where an earlier call, or a git that was killed, has done it.
+	if err := write(ctx, c.Top, c.headLocks(), "update-ref", "-m", "rkflow", "HEAD", to, from); err != nil && Head(c.Top) != to {
+		return err
 	}
 	edits := Edits{}
 	for _, change := range changes {

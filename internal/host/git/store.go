@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -17,6 +18,8 @@ type Store struct {
 	Prefix string // of the refs
 	Guest  bool   // it works beside the runner's store, whose private indexes it leaves alone
 
+	worktrees string // the folder that holds the run's own
+
 	mu     sync.Mutex
 	open   map[string]*Checkout // by their tops
 	chains map[string][]chain   // that are not in use, by their repository
@@ -25,7 +28,7 @@ type Store struct {
 // NewStore gives the store of the run that has this folder, this id and this state folder.
 func NewStore(folder, id, home string) *Store {
 	// Runs of two state folders can have the same id.
-	return &Store{Folder: folder, Prefix: fmt.Sprintf("refs/rkflow/%s/%.2x", id, sha256.Sum256([]byte(home)))}
+	return &Store{Folder: folder, Prefix: fmt.Sprintf("refs/rkflow/%s/%.2x", id, sha256.Sum256([]byte(home))), worktrees: filepath.Join(home, "worktrees")}
 }
 
 // Open gives the checkout that holds dir.
@@ -70,13 +73,18 @@ func (s *Store) Delete(ctx context.Context) error {
 	links, _ := os.ReadDir(filepath.Join(s.Folder, "repositories"))
 	for _, link := range links {
 		repo, _ := os.Readlink(filepath.Join(s.Folder, "repositories", link.Name()))
-		orders, err := run(ctx, repo, "--git-dir=.", "for-each-ref", "--format=delete %(refname)", s.Prefix+"*")
-		if Refused(err) || err == nil && orders == "" { // the repository may be gone
+		if err := refLocks(repo, packedRefs).settle(ctx); err != nil {
+			return err
+		}
+		refs, err := run(ctx, repo, "--git-dir=.", "for-each-ref", "--format=%(refname)", s.Prefix+"*")
+		if Refused(err) || err == nil && refs == "" { // the repository may be gone
 			continue
 		} else if err != nil {
 			return err
 		}
-		if _, err := (request{dir: repo, args: []string{"--git-dir=.", "update-ref", "--stdin"}, stdin: orders + "\n"}).run(ctx); err != nil {
+		r := request{dir: repo, args: []string{"--git-dir=.", "update-ref", "--stdin"}, stdin: "delete " + strings.ReplaceAll(refs, "\n", "\ndelete ") + "\n"}
+		r.locks = refLocks(repo, append([]string{packedRefs}, strings.Fields(refs)...)...)
+		if _, err := r.run(ctx); err != nil {
 			return err
 		}
 	}

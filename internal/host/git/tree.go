@@ -142,7 +142,9 @@ func (c *Checkout) Save(ctx context.Context, tree, parent string, edits Edits) (
 		b.WriteString("get-mark :1\n")
 	}
 	r := c.request("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
-	r.stdin = b.String() + "done\n"
+	if r.stdin = b.String() + "done\n"; c.store != nil {
+		r.locks = refLocks(c.Repo, kept.ref)
+	}
 	out, err := r.run(ctx)
 	if Refused(err) && kept.tip != "" { // a gc may have the chain locked
 		return c.Save(ctx, tree, parent, edits)

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
 //go:embed worktree.sh
@@ -105,18 +106,61 @@ func (w Worktree) Register(ctx context.Context) (err error) {
 	if Top(from) != from || from == "" {
 		from = w.Repo
 	}
-	for range 5 { // the git of a runner that was killed may still be at it
-		_ = os.RemoveAll(w.Root)
-		_, _ = run(ctx, w.Repo, "worktree", "remove", "--force", "--force", w.Root)
-		args := []string{"worktree", "add", "-q", "--no-checkout", "-b", w.Branch, w.Root, w.Base}
-		if _, exists, _ := lookUp(ctx, w.Repo, "rev-parse", "-q", "--verify", "refs/heads/"+w.Branch); exists {
-			args = []string{"worktree", "add", "-q", "--no-checkout", w.Root, w.Branch}
+	ref := "refs/heads/" + w.Branch
+	if err := w.locks().settle(ctx); err != nil {
+		return err
+	}
+	for range 5 { // git also fails if one of its own children is killed
+		if err = errors.Join(os.RemoveAll(w.Root), w.forget(ctx)); err != nil {
+			continue
 		}
-		if _, err = run(ctx, from, args...); err == nil {
+		var exists bool
+		if _, exists, err = lookUp(ctx, w.Repo, "rev-parse", "-q", "--verify", ref); !exists && err == nil {
+			err = write(ctx, from, w.locks(), "update-ref", "-m", "branch: Created from "+w.Base, ref, w.Base, "")
+		}
+		if err == nil {
+			err = write(ctx, from, w.locks(), "worktree", "add", "-q", "--no-checkout", w.Root, w.Branch)
+		}
+		if err == nil {
 			break
 		}
 	}
 	return err
+}
+
+// locks are those of its branch. A copy has none.
+func (w Worktree) locks() Locks {
+	if w.Branch == "" {
+		return Locks{}
+	}
+	return refLocks(w.Repo, "refs/heads/"+w.Branch)
+}
+
+// forget takes a worktree whose folder is gone from the repository's list. The caller holds LockWorktrees.
+func (w Worktree) forget(ctx context.Context) error {
+	w.dropHalfMade()
+	err := write(ctx, w.Repo, w.locks(), "worktree", "remove", "--force", "--force", w.Root)
+	if w.dropHalfMade(); Refused(err) { // it refuses one that it has forgotten already
+		return nil
+	}
+	return err
+}
+
+// dropHalfMade removes what a killed git has left in the list, of this worktree and of those beside it.
+// git would never prune such an entry, and one with an empty commondir makes it refuse to read the list.
+func (w Worktree) dropHalfMade() {
+	entries, _ := os.ReadDir(filepath.Join(w.Repo, "worktrees"))
+	for _, entry := range entries {
+		dir := filepath.Join(w.Repo, "worktrees", entry.Name())
+		read := func(name string) string {
+			data, _ := os.ReadFile(filepath.Join(dir, name))
+			return string(data)
+		}
+		ours := strings.HasPrefix(entry.Name(), filepath.Base(w.Root)) || strings.HasPrefix(read("gitdir"), proc.RealPath(filepath.Dir(w.Root))+"/")
+		if ours && (read("gitdir") == "" || read("commondir") == "" || read("HEAD") == "") {
+			_ = os.RemoveAll(dir) // or else git complains of it
+		}
+	}
 }
 
 // HookFailed is the exit code of Fill's command when only the post-checkout hook has failed.
@@ -124,8 +168,8 @@ const HookFailed = 75
 
 // Fill gives the command that checks out a registered worktree and its submodules, and runs
 // the post-checkout hook. It can be run again.
-func (w Worktree) Fill() job.Command {
-	return job.Command{Script: fillScript, Dir: w.Root, Env: []string{"RKFLOW_ORIGIN=" + w.Origin, "RKFLOW_ROOT=" + w.Root}}
+func (w Worktree) Fill() Command {
+	return Command{job.Command{Script: fillScript, Dir: w.Root, Env: []string{"RKFLOW_ORIGIN=" + w.Origin, "RKFLOW_ROOT=" + w.Root}}, w.locks()}
 }
 
 // Make registers the worktree and checks it out, all in this process.
@@ -155,8 +199,8 @@ func (w Worktree) Delete(ctx context.Context) error {
 		}
 	}
 	if unlock, err := LockWorktrees(ctx, w.Repo); err == nil {
-		_, err = run(ctx, w.Repo, "worktree", "remove", "--force", "--force", w.Root)
-		if unlock(); err != nil && !Refused(err) { // it refuses one that it has forgotten already
+		err = w.forget(ctx)
+		if unlock(); err != nil {
 			return err
 		}
 	} else if !errors.Is(err, os.ErrNotExist) {

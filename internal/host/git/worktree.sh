@@ -1,6 +1,8 @@
 # Checks out the worktree in the current directory, as `git worktree add` would have.
-rm -f "$(git rev-parse --git-dir)/index.lock" # nobody else knows the worktree yet
-git reset -q --hard --no-recurse-submodules || exit 1
+# The exit code of a git that is killed is passed on, so that this is run again.
+own=$(git rev-parse --git-dir) || exit
+rm -f "$own/index.lock" "$own/HEAD.lock" "$own/ORIG_HEAD.lock" # nobody else knows the worktree yet
+git reset -q --hard --no-recurse-submodules || exit
 
 # Each submodule that the user has checked out is cloned from there: that needs no network, and has their unpushed commits.
 if [ -f .gitmodules ] && [ -f "$RKFLOW_ORIGIN/.gitmodules" ]; then
@@ -14,9 +16,8 @@ if [ -f .gitmodules ] && [ -f "$RKFLOW_ORIGIN/.gitmodules" ]; then
 		if url=$(git remote get-url origin 2>/dev/null); then git -C "$to" remote set-url origin "$url"; fi
 		git -C "$to" cat-file -e "$3" || git -C "$to" fetch -q origin "$3" || exit
 		git -C "$to" checkout -q --detach "$3"
-	' || exit 1
+	' || exit
 fi
 
-hook=$(git rev-parse --git-path hooks/post-checkout)
-head=$(git rev-parse HEAD)
+hook=$(git rev-parse --git-path hooks/post-checkout) && head=$(git rev-parse HEAD) || exit
 [ ! -x "$hook" ] || "$hook" "$(echo "$head" | tr 1-9a-f 0)" "$head" 1 || exit 75

@@ -159,6 +159,14 @@ func (j Job) Result() (r Result, ended bool, err error) {
 	return r, true, errors.Join(err, json.Unmarshal(data, &r))
 }
 
+// Begun gives when the job was claimed, or zero.
+func (j Job) Begun() time.Time {
+	if info, err := os.Stat(j.path("started")); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
 // Ended gives when the command ended, or zero.
 func (j Job) Ended() time.Time {
 	if info, err := os.Lstat(j.path("result")); err == nil {

@@ -1,0 +1,143 @@
+package git
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/rkflow/rkflow/internal/host/job"
+	"github.com/rkflow/rkflow/internal/host/proc"
+)
+
+// Locks names the lock files that one call of git takes. A git that is killed leaves them, and every later one then refuses.
+//
+// git does not say whose a lock is. So one is removed only if a git of rkflow's that
+// takes it is dead, it was made while that ran, and it has stayed as it is for staleAfter.
+type Locks struct {
+	repo  string
+	files []string // calls that have the same first one take turns
+}
+
+const (
+	staleAfter = 2 * time.Second  // a git that lives holds a ref's lock for milliseconds
+	takenBy    = 15 * time.Second // a call that runs no hook has taken its locks by then, or given up
+)
+
+// Command is git in a job, where it runs the user's hooks and outlives the runner. It can be run again.
+type Command struct {
+	job.Command
+	Locks Locks
+}
+
+func refLocks(repo string, refs ...string) Locks {
+	l := Locks{repo: repo}
+	for _, ref := range refs {
+		l.files = append(l.files, filepath.Join(repo, ref+".lock"))
+	}
+	return l
+}
+
+// packedRefs is locked to delete any ref.
+const packedRefs = "packed-refs"
+
+// headLocks are those of a call that moves HEAD.
+func (c *Checkout) headLocks() Locks {
+	l := Locks{repo: c.Repo}
+	head, _ := os.ReadFile(filepath.Join(c.GitDir, "HEAD"))
+	if ref, onBranch := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "); onBranch {
+		l = refLocks(c.Repo, ref)
+	}
+	l.files = append(l.files, filepath.Join(c.GitDir, "HEAD.lock"))
+	return l
+}
+
+// indexLocks has the index's lock only in a run's own worktree. In the user's checkout, a commit holds it for as long as their editor is open.
+func (c *Checkout) indexLocks() Locks {
+	l := Locks{repo: c.Repo}
+	if c.store != nil && c.store.worktrees != "" && filepath.Dir(c.Top) == proc.RealPath(c.store.worktrees) {
+		l.files = []string{c.IndexLock()}
+	}
+	return l
+}
+
+// Free removes the locks of a git that ran between two times, and is dead.
+func (l Locks) Free(ctx context.Context, from, to time.Time) error {
+	for _, file := range l.files {
+		found, err := os.Lstat(file)
+		if err != nil || found.ModTime().Before(from) || found.ModTime().After(to) {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(min(time.Until(found.ModTime().Add(staleAfter)), staleAfter)):
+		}
+		if now, err := os.Lstat(file); err == nil && os.SameFile(found, now) && now.ModTime().Equal(found.ModTime()) {
+			if filepath.Base(file) == packedRefs+".lock" {
+				_ = os.Remove(filepath.Join(filepath.Dir(file), packedRefs+".new")) // it is in the way too
+			}
+			_ = os.Remove(file) // or else git names it
+		}
+	}
+	return nil
+}
+
+// notes is the folder with a file for each call that takes locks and has not been seen to end. The file names them, and its git holds it locked.
+func (l Locks) notes() string { return filepath.Join(l.repo, "rkflow", "calls") }
+
+// note writes that file. It gives nil if it cannot, since git may yet do its work, as in freeing a full disk.
+func (l Locks) note(ctx context.Context) *os.File {
+	if len(l.files) == 0 {
+		return nil
+	}
+	_ = os.Mkdir(filepath.Dir(l.notes()), 0o777)
+	_ = os.Mkdir(l.notes(), 0o777)
+	file, err := proc.Inheritable(ctx, filepath.Join(l.notes(), rand.Text()))
+	if err != nil {
+		return nil
+	}
+	_, _ = file.WriteString(strings.Join(l.files, "\x00"))
+	return file
+}
+
+// settle frees the locks of the repository's calls that were killed, and waits for a git that has outlived its runner and is in this one's way.
+func (l Locks) settle(ctx context.Context) error {
+	if l.repo == "" {
+		return nil
+	}
+	entries, _ := os.ReadDir(l.notes())
+	for _, entry := range entries {
+		if err := l.settleOne(ctx, filepath.Join(l.notes(), entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l Locks) settleOne(ctx context.Context, note string) error {
+	data, _ := os.ReadFile(note)
+	theirs := Locks{files: fields(string(data))}
+	if len(theirs.files) == 0 { // it is being written
+		return nil
+	}
+	held := flock.New(note, flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = held.Unlock() }()
+	dead, _ := held.TryLock()
+	if !dead && len(l.files) > 0 && l.files[0] == theirs.files[0] {
+		dead, _ = held.TryLockContext(ctx, 5*time.Millisecond)
+	}
+	info, ended := os.Stat(note)
+	if !dead || ended != nil {
+		return context.Cause(ctx)
+	}
+	if err := theirs.Free(ctx, info.ModTime(), info.ModTime().Add(takenBy)); err != nil {
+		return err
+	}
+	_ = os.Remove(note) // or it is looked at again
+	return nil
+}
