@@ -51,7 +51,7 @@ func (s Server) lapsed(c Claim) bool {
 		return false
 	} else if kind != "run" {
 		pid, _ := strconv.Atoi(id)
-		return !proc.Alive(pid)
+		return proc.Dead(pid)
 	}
 	run, err := s.Home.Run(id)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,16 +17,17 @@ import (
 
 // Locks names the lock files that one call of git takes. A git that is killed leaves them, and every later one then refuses.
 //
-// git does not say whose a lock is. So one is removed only if a git of rkflow's that
-// takes it is dead, it was made while that ran, and it has stayed as it is for staleAfter.
+// git does not say whose a lock is. So one is removed only if a git of rkflow's that takes it was killed, it was
+// made while that ran, and it has outlived every other git that was at work in the repository.
 type Locks struct {
 	repo  string
 	files []string // calls that have the same first one take turns
 }
 
 const (
-	staleAfter = 2 * time.Second  // a git that lives holds a ref's lock for milliseconds
-	takenBy    = 15 * time.Second // a call that runs no hook has taken its locks by then, or given up
+	staleAfter     = 2 * time.Second  // for programs with git built in, such as editors, which hold a lock for milliseconds
+	othersPatience = 10 * time.Second // for other gits to end, where a lock is in the way
+	takenBy        = 15 * time.Second // a call that runs no hook has taken its locks by then, or given up
 )
 
 // Command is git in a job, where it runs the user's hooks and outlives the runner. It can be run again.
@@ -67,24 +69,41 @@ func (c *Checkout) indexLocks() Locks {
 
 // Free removes the locks of a git that ran between two times, and is dead.
 func (l Locks) Free(ctx context.Context, from, to time.Time) error {
+	_, err := l.free(ctx, from, to, othersPatience)
+	return err
+}
+
+// free reports whether it is done with them. It is not if another git, which may hold one, outlasts its patience.
+func (l Locks) free(ctx context.Context, from, to time.Time, patience time.Duration) (done bool, _ error) {
 	for _, file := range l.files {
 		found, err := os.Lstat(file)
-		if err != nil || found.ModTime().Before(from) || found.ModTime().After(to) {
+		if err != nil || !within(file, l.repo) || filepath.Ext(file) != ".lock" || found.ModTime().Before(from) || found.ModTime().After(to) {
 			continue
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(min(time.Until(found.ModTime().Add(staleAfter)), staleAfter)):
-		}
-		if now, err := os.Lstat(file); err == nil && os.SameFile(found, now) && now.ModTime().Equal(found.ModTime()) {
-			if filepath.Base(file) == packedRefs+".lock" {
-				_ = os.Remove(filepath.Join(filepath.Dir(file), packedRefs+".new")) // it is in the way too
+		seen, others := time.Now(), gitsAt(l.repo) // one that starts later cannot have made it
+		for {
+			others = slices.DeleteFunc(others, proc.Dead)
+			if now, err := os.Lstat(file); err != nil || !os.SameFile(found, now) || !now.ModTime().Equal(found.ModTime()) {
+				break // it was somebody's
 			}
-			_ = os.Remove(file) // or else git names it
+			if len(others) == 0 && max(time.Since(found.ModTime()), time.Since(seen)) >= staleAfter {
+				removeLock(file)
+				break
+			}
+			if len(others) > 0 && time.Since(seen) >= patience || ctx.Err() != nil {
+				return false, context.Cause(ctx)
+			}
+			time.Sleep(20 * time.Millisecond)
 		}
 	}
-	return nil
+	return true, nil
+}
+
+func removeLock(file string) {
+	if filepath.Base(file) == packedRefs+".lock" {
+		_ = os.Remove(filepath.Join(filepath.Dir(file), packedRefs+".new")) // it is in the way too
+	}
+	_ = os.Remove(file) // or else git names it
 }
 
 // notes is the folder with a file for each call that takes locks and has not been seen to end. The file names them, and its git holds it locked.
@@ -121,7 +140,7 @@ func (l Locks) settle(ctx context.Context) error {
 
 func (l Locks) settleOne(ctx context.Context, note string) error {
 	data, _ := os.ReadFile(note)
-	theirs := Locks{files: fields(string(data))}
+	theirs := Locks{l.repo, fields(string(data))}
 	if len(theirs.files) == 0 { // it is being written
 		return nil
 	}
@@ -135,9 +154,13 @@ func (l Locks) settleOne(ctx context.Context, note string) error {
 	if !dead || ended != nil {
 		return context.Cause(ctx)
 	}
-	if err := theirs.Free(ctx, info.ModTime(), info.ModTime().Add(takenBy)); err != nil {
-		return err
+	var patience time.Duration
+	if slices.ContainsFunc(l.files, func(file string) bool { return slices.Contains(theirs.files, file) }) {
+		patience = othersPatience
 	}
-	_ = os.Remove(note) // or it is looked at again
-	return nil
+	done, err := theirs.free(ctx, info.ModTime(), info.ModTime().Add(takenBy), patience)
+	if done {
+		_ = os.Remove(note) // or it is looked at again
+	}
+	return err
 }

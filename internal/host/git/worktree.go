@@ -14,7 +14,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rkflow/rkflow/internal/host/job"
-	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
 //go:embed worktree.sh
@@ -156,7 +155,10 @@ func (w Worktree) dropHalfMade() {
 			data, _ := os.ReadFile(filepath.Join(dir, name))
 			return string(data)
 		}
-		ours := strings.HasPrefix(entry.Name(), filepath.Base(w.Root)) || strings.HasPrefix(read("gitdir"), proc.RealPath(filepath.Dir(w.Root))+"/")
+		ours := within(strings.TrimSpace(read("gitdir")), filepath.Dir(w.Root))
+		if number, named := strings.CutPrefix(entry.Name(), filepath.Base(w.Root)); read("gitdir") == "" {
+			ours = named && strings.Trim(number, "0123456789") == "" // git adds one to a name that is taken
+		}
 		if ours && (read("gitdir") == "" || read("commondir") == "" || read("HEAD") == "") {
 			_ = os.RemoveAll(dir) // or else git complains of it
 		}

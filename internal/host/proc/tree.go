@@ -137,3 +137,22 @@ func InForeground() bool {
 	foreground, _ := handle(os.Getpid()).Foreground()
 	return foreground
 }
+
+// Named lists the running processes whose program has a name that fits.
+func Named(fits func(name string) bool) (found []int) {
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		if name, _ := handle(int(pid)).Name(); fits(name) && !ended(int(pid)) {
+			found = append(found, int(pid))
+		}
+	}
+	return found
+}
+
+// Whereabouts gives a process's directory, or "" if that is not known, and what can be read of its arguments and environment.
+func Whereabouts(pid int) (dir string, words []string) {
+	dir, _ = handle(pid).Cwd()
+	argv, _ := handle(pid).CmdlineSlice()
+	env, _ := handle(pid).Environ()
+	return dir, append(argv, env...)
+}

@@ -89,7 +89,7 @@ func (s *shipment) run() {
 	want := map[string]int{}
 	for i, task := range s.tasks {
 		titles = append(titles, task.title)
-		commit := "rkflow/r^{/" + task.title + "}"
+		commit := "rkflow/r^{/^" + task.title + "}"
 		s.committed(commit, task.files...)
 		for need := range strings.SplitSeq(task.needs, ", ") {
 			contains(t, s.Git("log", "--format=%s", commit+"~"), need)
@@ -173,7 +173,7 @@ func (s *shipment) ranOnce(n int, task shipTask) {
 	files := func(lists ...[]string) string {
 		return strings.Join(slices.Sorted(slices.Values(slices.Concat(lists...))), " ")
 	}
-	base, landed := strings.Fields(commands[0])[1:], strings.Fields(s.Git("ls-tree", "--name-only", "rkflow/r^{/"+task.title+"}"))
+	base, landed := strings.Fields(commands[0])[1:], strings.Fields(s.Git("ls-tree", "--name-only", "rkflow/r^{/^"+task.title+"}"))
 	want := []string{"setup " + files(base), "test " + files(base), "test " + files(base, task.files)}
 	if files(landed) != files(base, task.files) {
 		want = append(want, "setup "+files(landed), "test "+files(landed))
