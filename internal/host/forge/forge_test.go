@@ -27,6 +27,7 @@ func TestWhichAnswersAreWaitedOut(t *testing.T) {
 		{"HTTP/2.0 200 OK\n\r\n[{", "", -1, 0},
 		{"HTTP/2.0 200 OK\n\r\n", "the response contains terminal escape sequences", 1, never},
 		{"", "error connecting to api.github.com", 1, 0},
+		{"", "unable to expand placeholder in path: failed to run git: signal: killed", 1, 0},
 		{"", "To get started with GitHub CLI, please run:  gh auth login", 4, never},
 	} {
 		got, passing := parse(strings.NewReader(c.stdout), c.stderr, c.exit).retryAfter(time.Unix(1000, 0))

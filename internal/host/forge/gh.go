@@ -119,7 +119,8 @@ func (r response) retryAfter(now time.Time) (wait time.Duration, passing bool) {
 		return time.Minute, r.status == 429 || bytes.Contains(r.body, []byte("rate limit"))
 	}
 	network := slices.ContainsFunc([]string{"connect", "dial ", "timeout", "EOF", "TLS", "stream error"}, func(word string) bool { return strings.Contains(r.said, word) })
-	return 0, r.status >= 500 || r.status == 0 && network
+	gitKilled := strings.Contains(r.said, "git: signal: ") // gh runs git to read the remotes
+	return 0, r.status >= 500 || r.status == 0 && (network || gitKilled)
 }
 
 // usualPatience outlasts GitHub's rate limits, which end within an hour.
