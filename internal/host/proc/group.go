@@ -48,7 +48,10 @@ func Followers(leader int) (members []int) {
 }
 
 // Dead reports whether a process has ended. Unlike Alive, it does not wait for the parent to collect it.
-func Dead(pid int) bool { return !Alive(pid) || ended(pid) }
+func Dead(pid int) bool {
+	status, _ := handle(pid).Status()
+	return slices.Contains(status, process.Zombie) || !Alive(pid)
+}
 
 func ended(pid int) bool {
 	status, err := handle(pid).Status()

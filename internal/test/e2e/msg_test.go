@@ -165,6 +165,24 @@ func TestMessagesOutliveKilledWorkers(t *testing.T) {
 	}, scripted.Claude, scripted.Option)
 }
 
+func TestAWorkersCrashLogOutlastsItsRestart(t *testing.T) {
+	r := newRig(t)
+	gate := r.Gate("reply")
+	a, pane := listener(r.Rig, "a", scripted.Script{Report: scripted.Option, Turns: []scripted.Turn{{Wait: gate.Pause()}}})
+	r.Run("msg", "send", "-L", "s", "--no-wait", pane.ID, "first").Want(0)
+	a.WaitFor(scripted.Prompted, 1)
+	r.Run("msg", "send", "-L", "s", "--no-wait", pane.ID, "second").Want(0)
+	var crashed *process.Process
+	r.Wait("the worker", func() bool { crashed = worker(r.Rig); return crashed != nil })
+	_ = crashed.SendSignal(syscall.SIGQUIT) // Go prints its stacks, as at a panic
+	r.Wait("the next worker", func() bool {
+		r.Run("msg", "status").Want(0)
+		next := worker(r.Rig)
+		return next != nil && next.Pid != crashed.Pid
+	})
+	contains(t, r.Read(r.State+"/worker.log"), "SIGQUIT", "goroutine ")
+}
+
 func TestAKilledWorkersTextIsNotTypedOn(t *testing.T) {
 	r := newRig(t)
 	gate := r.Gate("read")

@@ -110,3 +110,14 @@ func TestARunSurvivesTheEndOfTheUsersServer(t *testing.T) {
 	equal(t, "launches", len(a.Log().Of(scripted.Started)), 1)
 	took(t, a, "the prompt")
 }
+
+func TestAServerWhoseProtectionIsUnknownIsSpared(t *testing.T) {
+	r := newRig(t)
+	pane := r.NewPane("scratch", "cat")
+	r.Tmux("scratch", "set", "-s", "@rk_ephemeral", "yes")
+	r.standIn("tmux", `case "$*" in *kill-*) ;; *@rk_protected*) exec sleep 60; esac`)
+	kill, reap := r.Start("mux", "kill", "-L", "scratch", pane.ID), r.Start("mux", "reap", "--ephemeral", "--force")
+	contains(t, kill.Wait().Want(1).Stderr, "tmux does not answer")
+	contains(t, reap.Wait().Want(0).Stdout, "skip", "tmux does not answer")
+	equal(t, "the panes", r.Tmux("scratch", "list-panes", "-a", "-F", "#{pane_id}"), pane.ID)
+}

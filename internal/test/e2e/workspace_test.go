@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -398,10 +397,8 @@ func TestDiffAndTheReportShowTheWork(t *testing.T) {
 
 func TestAKilledGitIsNoAnswer(t *testing.T) {
 	r := newRig(t)
-	git, _ := os.Readlink(r.Tools + "/git")
-	r.sh("rm ../bin/git")
 	// Each call dies of a hang-up the first time.
-	r.Write(r.Tools+"/git", fmt.Sprintf("#!/bin/sh\ncase $* in --no-optional-locks*) mkdir %s/tmp/$(echo \"$*\" | cksum | tr -d ' ') 2>/dev/null && kill -HUP $$ ;; esac\nexec %s \"$@\"\n", r.Root, git))
+	r.standIn("git", `case $* in --no-optional-locks*) mkdir `+r.Tmp+`/$(echo "$*" | cksum | tr -d ' ') 2>/dev/null && kill -HUP $$ ;; esac`)
 	r.oneRound()
 	r.Run(review("--worktree=work")...).Want(0)
 	r.committed("work", "f.txt")
@@ -410,10 +407,8 @@ func TestAKilledGitIsNoAnswer(t *testing.T) {
 
 func TestAStopLeavesTheUsersIndexUnlocked(t *testing.T) {
 	r := newRig(t)
-	git, _ := os.Readlink(r.Tools + "/git")
-	r.sh("rm ../bin/git")
 	// git takes its lock an instant before it arranges to remove that at a signal.
-	r.Write(r.Tools+"/git", fmt.Sprintf("#!/bin/sh\n[ \"$1\" != update-index ] || { : >.git/index.lock; kill -TERM $$; rm .git/index.lock; : >../signalled; }\nexec %s \"$@\"\n", git))
+	r.standIn("git", `[ "$1" != update-index ] || { : >.git/index.lock; kill -TERM $$; rm .git/index.lock; : >../signalled; }`)
 	r.oneRound()
 	r.Run(review()...).Want(0)
 	r.committed("HEAD", "f.txt")
