@@ -60,6 +60,10 @@ func (f *File) Update(write func(*Tx) error) error {
 func (f *File) UpdateWithin(wait time.Duration, write func(*Tx) error) error {
 	fault.Point("before a write")
 	defer fault.Point("after a write")
+	defer fault.Write("the store")()
+	if err := fault.Full(); err != nil {
+		return &Error{f.path, err}
+	}
 	return f.transact(true, wait, write)
 }
 
@@ -210,6 +214,7 @@ func abandon(file *os.File) {
 // create makes a file under a temporary name and links it into place: a bbolt
 // file whose creation was cut short never opens again.
 func create(path string, fill func(*Tx) error) error {
+	defer fault.Write("a new store")()
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/rkflow/rkflow/internal/desk"
 	"github.com/rkflow/rkflow/internal/host/diffs"
 	"github.com/rkflow/rkflow/internal/host/git"
+	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/mux/agent"
 	"github.com/rkflow/rkflow/mux/tmux"
@@ -129,8 +130,8 @@ func blame(err error) error {
 }
 
 func isFault(err error) bool {
-	faults := []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, git.ErrUnknown, syscall.ENOSPC, syscall.EROFS}
-	return errors.As(err, new(*state.Error)) || slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
+	faults := []error{agent.ErrLeft, tmux.ErrMissing, tmux.ErrNoAnswer, git.ErrUnknown, syscall.EROFS}
+	return proc.DiskFull(err) || errors.As(err, new(*state.Error)) || slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 // SpecOf gives how an agent is started, by its flow alone.

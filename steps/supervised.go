@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
+	"sync"
 	"syscall"
 	"time"
 
@@ -65,6 +67,11 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 			err = c.wait(ctx, j)
 		}
 		r, ended, unreadable := j.Result()
+		if own, isGit := c.command.(ownGit); isGit && r.ExitCode != 0 && err == nil {
+			if full := git.NoRoom(r.Output+r.Loss, string(j), own.locks.Repo()); full != nil { // a resume runs it again
+				return runResult{}, errors.Join(fmt.Errorf("%s: %w", c.shown, full), j.DropResult())
+			}
+		}
 		if r.Loss != "" && err == nil {
 			err = c.desk.Run.Log(state.Entry{Kind: state.Said, Step: c.desk.Step, Text: "warning: " + r.Loss})
 		}
@@ -177,10 +184,13 @@ func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 	}
 }
 
-// killed reports whether a result is only that of a git that was killed.
+// childKilled is what git says of a hook or a helper that was sent SIGKILL or SIGTERM.
+var childKilled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^error: .* died of signal (9|15)$`) })
+
+// killed reports whether a result is only that of a git that was killed, or whose child was.
 func (c supervisedCommand) killed(r job.Result) bool {
 	_, isGit := c.command.(ownGit)
-	return isGit && (r.ExitCode == 128+int(syscall.SIGKILL) || r.ExitCode == 128+int(syscall.SIGTERM))
+	return isGit && (r.ExitCode == 128+int(syscall.SIGKILL) || r.ExitCode == 128+int(syscall.SIGTERM) || r.ExitCode != 0 && childKilled().MatchString(r.Output))
 }
 
 // clear clears the desk of a job that has ended, unless run may have asked about its result.

@@ -14,9 +14,7 @@ import (
 
 // makeRoom is for a run that is to end, which takes some writes. If its disk is full, it stops the run's commands and cuts their output short.
 func makeRoom(run *state.Run) error {
-	probe := run.Path("room")
-	full := os.WriteFile(probe, make([]byte, 256<<10), 0o600)
-	if _ = os.Remove(probe); !proc.DiskFull(full) {
+	if proc.CheckRoom(run.Path()) == nil {
 		return nil
 	}
 	entries, _ := os.ReadDir(run.Path("commands"))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/git"
 	"github.com/rkflow/rkflow/state"
 )
@@ -77,6 +78,7 @@ func (w *Workspace) Lease(ctx context.Context) error {
 			return Refusal{err}
 		}
 	}
+	defer fault.Write("the lease")()
 	data, _ := json.Marshal(lease{w.run.Home, w.run.ID, summary.Created})
 	if err := os.WriteFile(path+".new", data, 0o666); err != nil {
 		return err

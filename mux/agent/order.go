@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/mux/program"
@@ -119,6 +120,7 @@ func plainShell() []string {
 }
 
 func (o order) write(path string) error {
+	defer fault.Write("an agent's launch")()
 	data, err := json.Marshal(o)
 	err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700))
 	err = errors.Join(err, os.MkdirAll(o.shim, 0o700), os.WriteFile(filepath.Join(o.shim, "tmux"), []byte(tmux.Shim(o.Self)), 0o700))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/proc"
 	"github.com/rkflow/rkflow/mux"
 	"github.com/rkflow/rkflow/state"
@@ -19,6 +20,7 @@ const unspooled state.Table[bool] = "unspooled"
 
 // spool keeps an event that the store could not take.
 func spool(run *state.Run, n report) error {
+	defer fault.Write("the spool")()
 	data, err := json.Marshal(n)
 	path := run.Path("spool", fmt.Sprintf("%020d-%s", time.Now().UnixNano(), mux.Token()))
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/job"
 )
 
@@ -28,6 +29,7 @@ type Commit struct {
 
 // Prepare fills the commit's folder. index is what the user's index needs once the commit is made.
 func (c *Checkout) Prepare(ctx context.Context, try Commit, message string, index Edits) error {
+	defer fault.Write("a commit's folder")()
 	if err := os.MkdirAll(try.Folder, 0o700); err != nil {
 		return err
 	}

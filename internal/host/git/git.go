@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/rkflow/rkflow/internal/host/fault"
 	"github.com/rkflow/rkflow/internal/host/proc"
 )
 
@@ -88,6 +91,7 @@ func (r request) run(ctx context.Context) (out string, err error) {
 
 func (r request) once(ctx context.Context) (string, error) {
 	var stdout, stderr strings.Builder
+	defer fault.Write("git " + r.command())()
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-C", r.dir}, settings(), r.args)...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -124,7 +128,32 @@ func (r request) once(ctx context.Context) (string, error) {
 	case exit.ExitCode() < 0:
 		return "", fmt.Errorf("git %s: %w (%s)", r.command(), ErrUnknown, exit.String())
 	}
-	return stdout.String(), &Error{r.command(), exit.ExitCode(), strings.TrimSpace(stderr.String())}
+	message := strings.TrimSpace(stderr.String())
+	folders := []string{r.locks.repo}
+	for _, lock := range r.private {
+		folders = append(folders, filepath.Dir(lock))
+	}
+	if full := NoRoom(message, folders...); full != nil { // that is no refusal
+		return "", fmt.Errorf("git %s: %w: %s", r.command(), full, message)
+	}
+	return stdout.String(), &Error{r.command(), exit.ExitCode(), message}
+}
+
+// NoRoom gives the error of a full disk, if that is why a git has failed. git does not always say so, so the folders that it writes to are tried.
+func NoRoom(printed string, folders ...string) error {
+	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} {
+		if strings.Contains(strings.ToLower(printed), full.Error()) {
+			return full
+		}
+	}
+	for _, folder := range folders {
+		if folder == "" {
+			continue
+		} else if full := proc.CheckRoom(folder); full != nil {
+			return full
+		}
+	}
+	return nil
 }
 
 func (r request) command() string {

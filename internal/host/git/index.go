@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rkflow/rkflow/internal/host/fault"
 )
 
 // privateIndex is a copy of a checkout's index, which spares git from reading the files that have not changed.
@@ -31,6 +33,7 @@ func (c *Checkout) copyIndex(folder string) (privateIndex, error) {
 	if err != nil {
 		return index, err
 	}
+	defer fault.Write("a private index")()
 	to, err := os.Create(index.path)
 	if err != nil {
 		return index, err

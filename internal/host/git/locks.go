@@ -36,6 +36,9 @@ type Command struct {
 	Locks Locks
 }
 
+// Repo is the .git that holds the locks.
+func (l Locks) Repo() string { return l.repo }
+
 func refLocks(repo string, refs ...string) Locks {
 	l := Locks{repo: repo}
 	for _, ref := range refs {

@@ -121,6 +121,7 @@ func (j Job) spawn(c Command) (io.ReadCloser, error) {
 
 // put writes a file whole and durably, and then gives it its name with os.Rename or os.Link.
 func (j Job) put(name string, data []byte, place func(from, to string) error) error {
+	defer fault.Write("a command's " + name)()
 	temp, err := os.CreateTemp(string(j), ".new-*")
 	if err != nil {
 		return err
@@ -158,6 +159,9 @@ func (j Job) Result() (r Result, ended bool, err error) {
 	}
 	return r, true, errors.Join(err, json.Unmarshal(data, &r))
 }
+
+// DropResult makes it as if the job's wrapper had died. That takes no room on the disk.
+func (j Job) DropResult() error { return os.Remove(j.path("result")) }
 
 // Begun gives when the job was claimed, or zero.
 func (j Job) Begun() time.Time {

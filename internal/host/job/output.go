@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rkflow/rkflow/internal/host/fault"
 )
 
 // MaxFile is how much of the start of a command's output its file holds.
@@ -52,6 +54,7 @@ func (o *outputFile) write(p []byte) {
 	var n int
 	var err error
 	if len(fits) > 0 {
+		defer fault.Write("a command's output")()
 		o.markGap()
 		n, err = o.file.Write(fits)
 	}

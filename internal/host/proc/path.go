@@ -39,3 +39,17 @@ func RealPath(path string) string {
 func DiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
+
+// CheckRoom fails if a folder's disk is full, or nearly so.
+func CheckRoom(dir string) error {
+	probe, err := os.CreateTemp(dir, ".rkflow-room-*")
+	if err == nil {
+		_ = os.Remove(probe.Name()) // first, so that a kill does not leave it
+		_, err = probe.Write(make([]byte, 256<<10))
+		err = errors.Join(err, probe.Close())
+	}
+	if failed, ok := errors.AsType[*os.PathError](err); ok && DiskFull(failed) {
+		return &os.PathError{Op: "write in", Path: dir, Err: failed.Err}
+	}
+	return nil
+}

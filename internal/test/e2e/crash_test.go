@@ -35,6 +35,19 @@ var exhaustive = flag.Bool("exhaustive", false, "crash at every point of a flow 
 // atEveryPoint makes a run for each crash point of a flow, or for a few of them, which stops there and is resumed.
 // setUp gives the command that starts the run, and the check of its end.
 func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, check func(testrig.Result))) {
+	sweep(t, atLeast, func(r rig, n int) (crashed bool) {
+		start, check := setUp(r)
+		result := r.crashAt(n, start)
+		if crashed = result.Code == killed; crashed {
+			result = r.Run(r.carryOn(start)...)
+		}
+		check(result.Want(0))
+		return crashed
+	})
+}
+
+// sweep tries a fault at each point of a flow, or at a few of them, until it is past the last.
+func sweep(t *testing.T, atLeast int, try func(r rig, n int) (reached bool)) {
 	t.Parallel()
 	lanes, stride := 1, atLeast*2/5+1
 	if *exhaustive {
@@ -43,17 +56,12 @@ func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, ch
 	for lane := range lanes {
 		t.Run(fmt.Sprint("lane", lane), func(t *testing.T) {
 			t.Parallel()
-			for n, crashed := lane+stride, true; crashed && !t.Failed(); n += lanes * stride {
+			for n, reached := lane+stride, true; reached && !t.Failed(); n += lanes * stride {
 				t.Run(fmt.Sprint(n), func(t *testing.T) {
-					r := rig{testrig.New(t), t}
-					start, check := setUp(r)
-					result := r.crashAt(n, start)
-					if crashed = result.Code == killed; crashed {
-						result = r.Run(r.carryOn(start)...)
-					} else if n < atLeast {
-						t.Errorf("the flow has fewer than %d crash points", n)
+					reached = false // in case it is skipped
+					if reached = try(rig{testrig.New(t), t}, n); !reached && n < atLeast {
+						t.Errorf("the flow has fewer than %d points", n)
 					}
-					check(result.Want(0))
 				})
 			}
 		})

@@ -20,12 +20,14 @@ import (
 )
 
 // smallDisk puts the state folder on a file system of its own.
-func (r rig) smallDisk() {
-	_ = os.Mkdir(r.State, 0o700)
-	if exec.Command("mount", "-t", "tmpfs", "-o", "size=2m,mode=700", "tmpfs", r.State).Run() != nil {
+func (r rig) smallDisk() { r.mountSmall(r.State) }
+
+func (r rig) mountSmall(dir string) {
+	_ = os.Mkdir(dir, 0o700)
+	if exec.Command("mount", "-t", "tmpfs", "-o", "size=2m,mode=700", "tmpfs", dir).Run() != nil {
 		r.t.Skip("this needs leave to mount a tmpfs")
 	}
-	r.t.Cleanup(func() { _ = exec.Command("umount", "-l", r.State).Run() })
+	r.t.Cleanup(func() { _ = exec.Command("umount", "-l", dir).Run() })
 }
 
 func TestAFullDiskStopsARunThatThenResumes(t *testing.T) {
