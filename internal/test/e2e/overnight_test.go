@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,6 +34,33 @@ func TestAfterARebootTheLayoutAndConversationComeBack(t *testing.T) {
 	equal(t, "the reply", output(t, r.answer("yes").Want(0), "reply"), "turn 2")
 	equal(t, "the conversation", a.WaitFor(scripted.Ready, 2).Text, a.WaitFor(scripted.Ready, 1).Text)
 	took(t, a, "first", "second")
+}
+
+func TestTheReturnFromARebootSurvivesACrashAtEveryPoint(t *testing.T) {
+	if *exhaustive {
+		sweep(t, 30, func(r rig, n int) bool { return r.crashAfterReboot(fmt.Sprint(n)) })
+	} else { // the agent's new launch is stored, and has no pane yet
+		equal(t, "a crash", newRig(t).crashAfterReboot("before if-shell"), true)
+	}
+}
+
+func (r rig) crashAfterReboot(point string) (crashed bool) {
+	a := r.solo(scripted.Script{Report: scripted.Claude, Turns: []scripted.Turn{{}, {Wait: r.Gate("never").Pause()}}, Remember: true}, askThrice)
+	runner := r.start()
+	a.WaitFor(scripted.Prompted, 2)
+	runner.Kill()
+	r.killServer("rkflow-r")
+	resume := r.Rkflow(r.carryOn(nil)...)
+	resume.Env = append(resume.Env, "RKFLOW_CRASH_AT="+point)
+	result := r.Exec(resume)
+	if crashed = result.Code == killed; crashed {
+		result = r.resume()
+	}
+	result.Want(3)
+	r.pending("unknown_fate")
+	r.answer("rerun").Want(0)
+	took(r.t, a, "prompt 1", "prompt 2", "prompt 2", "prompt 3")
+	return crashed
 }
 
 func TestAStrangerWithTheSameNameAndPaneIsNotTouched(t *testing.T) {

@@ -41,6 +41,9 @@ type Terminal struct {
 
 // Look looks at the pane.
 func (t *Terminal) Look() (turn.Pane, error) {
+	if t.Ref.ID == "" { // a launch was cut short; tmux would take no id for its current pane
+		return turn.Pane{Gone: true}, nil
+	}
 	look, err := t.Tmux.Look(t.Ref.ID)
 	if tmux.Gone(err) || err == nil && look.Ref() != t.Ref {
 		t.Last = tmux.Look{}
