@@ -17,7 +17,7 @@ import (
 func fillers() []string { return filepath.SplitList(os.Getenv("RKFLOW_FULL_FILES")) }
 
 // Write marks the start of a write. The writes of all processes are listed in the file $RKFLOW_FULL_LOG, and before the
-// Nth, N being $RKFLOW_FULL_AT, the disks are filled. They stay full, or with $RKFLOW_FULL_BRIEFLY only until done.
+// Nth, N being $RKFLOW_FULL_AT, the disks are filled. They stay full, or if $RKFLOW_FULL_BRIEFLY is true only until done.
 func Write(name string) (done func()) {
 	done = func() {}
 	log := os.Getenv("RKFLOW_FULL_LOG")
@@ -32,7 +32,7 @@ func Write(name string) (done func()) {
 		for _, filler := range fillers() {
 			_ = os.WriteFile(filler, make([]byte, 4<<20), 0o600) // it fails, with the disk full
 		}
-		if os.Getenv("RKFLOW_FULL_BRIEFLY") != "" {
+		if os.Getenv("RKFLOW_FULL_BRIEFLY") == "true" {
 			done = free
 		}
 	}

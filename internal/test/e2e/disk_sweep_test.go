@@ -24,24 +24,25 @@ outputs:
   printed: '${{ steps.three.truncated ? "printed" : steps.three.output }}'
 `
 
-// TestAFullDiskAtEveryPoint fills the disks of the state folder and the repository just before each write in turn, for that write or for good.
+// TestAFullDiskAtEveryPoint fills the disks of the state folder and the repository just before each write in turn.
 func TestAFullDiskAtEveryPoint(t *testing.T) {
-	t.Parallel()
-	const atLeast = 80
-	for _, briefly := range []string{"", "1"} {
-		t.Run("briefly="+briefly, func(t *testing.T) {
-			sweep(t, atLeast, func(r rig, n int) (reached bool) { return r.fullAt(n, briefly) })
-		})
+	sweep(t, 130, func(r rig, n int) bool { return r.fullAt(n, false) })
+}
+
+// TestABrieflyFullDiskAtEveryPoint makes room again after that one write.
+func TestABrieflyFullDiskAtEveryPoint(t *testing.T) {
+	if !*exhaustive {
+		t.Skip("make soak runs it")
 	}
+	sweep(t, 130, func(r rig, n int) bool { return r.fullAt(n, true) })
 }
 
 // fullAt runs writingFlow with full disks at its nth write. The run must go on, or else give the cause and end as usual once there is room.
-func (r rig) fullAt(n int, briefly string) (reached bool) {
+func (r rig) fullAt(n int, briefly bool) (reached bool) {
 	t := r.t
 	r.smallDisk()
-	r.sh("mv .git ../git")
-	r.mountSmall(r.Path(".git"))
-	r.sh("cp -R ../git/. .git; mkdir notes; echo plan >notes/plan; git add .; git commit -qm Notes")
+	r.smallRepository()
+	r.sh("mkdir notes; echo plan >notes/plan; git add .; git commit -qm Notes")
 	r.hook("post-commit", "echo committed >>../seen")
 	claude := r.Agent("claude", scripted.Script{Report: scripted.Claude,
 		Default: scripted.Turn{Reply: "one", Ask: []scripted.Request{{Command: "rm -rf notes"}}, Write: map[string]string{"f.txt": "work"}}})
@@ -52,7 +53,7 @@ func (r rig) fullAt(n int, briefly string) (reached bool) {
 	r.Setenv("RKFLOW_FULL_LOG", log)
 	r.Setenv("RKFLOW_FULL_AT", fmt.Sprint(n))
 	r.Setenv("RKFLOW_FULL_FILES", strings.Join(fillers, ":"))
-	r.Setenv("RKFLOW_FULL_BRIEFLY", briefly)
+	r.Setenv("RKFLOW_FULL_BRIEFLY", fmt.Sprint(briefly))
 	fromNth := func() []string {
 		writes := slices.Collect(strings.Lines(r.Read(log)))
 		return writes[min(n-1, len(writes)):]

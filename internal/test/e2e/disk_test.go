@@ -18,6 +18,13 @@ func (r rig) fillDisk() (free func()) {
 	return func() { _ = os.Remove(r.State + "/filler") }
 }
 
+// smallRepository puts .git on a file system of its own.
+func (r rig) smallRepository() {
+	r.sh("mv .git ../git")
+	r.mountSmall(r.Path(".git"))
+	r.sh("cp -R ../git/. .git")
+}
+
 // waitFor is a shell command that waits for a file in the checkout.
 func waitFor(file string) string { return "until [ -e " + file + " ]; do sleep 0.02; done" }
 
@@ -85,6 +92,18 @@ func TestAReplyWaitsForRoomOnTheDisk(t *testing.T) {
 	r.Wait("the hook to try", func() bool { return r.Exists(r.State + "/runs/r/spool") })
 	free()
 	equal(t, "the reply", output(t, r.resume().Want(0), "reply"), reply)
+}
+
+func TestADiskThatFillsDuringACommitIsNoRejection(t *testing.T) {
+	r := newRig(t)
+	r.smallRepository()
+	r.hook("pre-commit", "mkdir ../filled && head -c 4000000 /dev/zero >.git/filler 2>/dev/null; exit 0")
+	r.flow("steps:\n  - run: echo work >f.txt\n  - {commit: Work, rejected: continue}\n")
+	contains(t, r.run().Want(1).Stderr, "no space left on device", "rkflow resume r")
+	r.sh("rm .git/filler")
+	r.resume().Want(0)
+	r.committed("HEAD", "f.txt")
+	equal(t, "commits, and the status", r.commits("HEAD")+r.Git("status", "--short"), "2")
 }
 
 func TestAStoppedRunnerThatHoldsItsStoreIsNamed(t *testing.T) {

@@ -31,10 +31,11 @@ func TestAGitThatIsKilledInAScriptHasNotAnswered(t *testing.T) {
 	for _, verbs := range []string{"reset|symbolic-ref|write-tree", "rev-parse|diff-files|update-index"} {
 		t.Run(verbs, func(t *testing.T) {
 			r := newRig(t)
+			r.Setenv("GIT_EXEC_PATH", r.Tools) // git puts that first on the PATH of its editor
 			r.standIn("git", fmt.Sprintf(`case $1 in %s) mkdir %s/killed-$1 2>/dev/null && kill -9 $$; esac`, verbs, r.Root))
 			r.flow("steps:\n  - run: echo work >f.txt\n  - commit: Work\n")
 			r.run("--worktree=topic").Want(0)
-			equal(t, "the kills", r.sh("ls .. | grep -c killed-"), "3\n")
+			equal(t, "the kills", r.sh("ls .. | grep -c killed-"), "3")
 			r.committed("topic", "f.txt")
 			equal(t, "the commits", r.commits("topic"), "2")
 		})
