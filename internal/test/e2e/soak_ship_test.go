@@ -49,7 +49,7 @@ func (s *shipment) run() {
 	s.Write("old_test.sh", "true\n")
 	s.sh(`git add .; git commit -qm "Add the checks"; echo one >staged; echo one >edited; git add .; git commit -qm "Add two files"; git tag v1; git pack-refs --all`)
 	hub := s.GitHub()
-	s.sh("echo two >staged; git add staged; echo three >staged; echo two >edited; echo mine >untracked")
+	s.sh("echo stashed >edited; git stash -q; echo two >staged; git add staged; echo three >staged; echo two >edited; echo mine >untracked")
 	s.hook("pre-commit", note("pre-commit"))
 	s.hook("post-commit", note("post-commit"))
 
@@ -103,8 +103,8 @@ func (s *shipment) run() {
 	equal(t, "the commits", s.subjects("rkflow/r"), titles)
 	equal(t, "the prompts", s.entries(scripted.Prompted), want)
 	equal(t, "stray keys", slices.Concat(builder.Log().Texts(scripted.Stray), reviewer.Log().Texts(scripted.Stray)), nil)
-	if launches := len(builder.Log().Of(scripted.Started)) + len(reviewer.Log().Of(scripted.Started)); s.reboots == 0 {
-		equal(t, "launches", launches, 2*len(s.tasks))
+	if s.reboots == 0 { // a reviewer is started early, and the next runner may start it anew
+		equal(t, "the builder's launches", len(builder.Log().Of(scripted.Started)), len(s.tasks))
 	}
 	if *exhaustive && !regexp.MustCompile(`(?m)^test \S+/runs/r/.* c_test.sh`).MatchString(s.Read(s.seen)) {
 		t.Error("the new test was not tried on the old code")

@@ -304,6 +304,8 @@ func (s *soak) beThePerson(person func(runner.Pending) string) {
 		})
 		var answer string
 		switch lastLine := q.Question[strings.LastIndex(q.Question, "\n")+1:]; {
+		case s.rough && !s.calm && strings.Contains(q.Question, "changed outside any agent's turn"): // after the last hook that is known of
+			answer = "include"
 		case s.calm || q.Kind != "unknown_fate":
 		case strings.HasPrefix(lastLine, "git "): // it was killed at each of rkflow's own tries
 			answer = "rerun"
