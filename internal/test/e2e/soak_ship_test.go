@@ -17,7 +17,7 @@ import (
 // are those of git and gh, closed terminals, stopped processes and reboots.
 func TestSoakOfShip(t *testing.T) {
 	t.Parallel()
-	inLanes(t, min(1+*soakKills/300, 5), func(s *soak) {
+	inLanes(t, min(1+*soakKills/1000, 5), func(s *soak) {
 		s.rough = true
 		tasks := []shipTask{{"Add a", "", []string{"a"}}, {"Add b", "Add a", []string{"b"}}}
 		if *exhaustive {
