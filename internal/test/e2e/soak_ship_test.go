@@ -19,9 +19,10 @@ func TestSoakOfShip(t *testing.T) {
 	t.Parallel()
 	inLanes(t, min(1+*soakKills/1000, 5), func(s *soak) {
 		s.rough = true
-		tasks := []shipTask{{"Add a", "", []string{"a"}}, {"Add b", "Add a", []string{"b"}}}
+		tasks := []shipTask{{"Add a", "", []string{"a"}}}
 		if *exhaustive {
-			tasks = append(tasks, shipTask{"Add c", "", []string{"c", "c_test.sh"}}, shipTask{"Add d", "Add a, Add c", []string{"d"}})
+			tasks = append(tasks, shipTask{"Add b", "Add a", []string{"b"}},
+				shipTask{"Add c", "", []string{"c", "c_test.sh"}}, shipTask{"Add d", "Add a, Add c", []string{"d"}})
 		}
 		(&shipment{soak: s, tasks: tasks, turns: map[string]int{}}).run()
 	})
