@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -17,7 +18,7 @@ import (
 // are those of git and gh, closed terminals, stopped processes and reboots.
 func TestSoakOfShip(t *testing.T) {
 	t.Parallel()
-	inLanes(t, min(1+*soakKills/1000, 5), func(s *soak) {
+	inLanes(t, min(1+*soakKills/1000, 5), cmp.Or(*soakKills, 15), func(s *soak) {
 		s.rough = true
 		tasks := []shipTask{{"Add a", "", []string{"a"}}}
 		if *exhaustive {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -20,7 +21,7 @@ import (
 	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
-var soakKills = flag.Int("kills", 50, "how many processes each soak kills")
+var soakKills = flag.Int("kills", 0, "how many processes each soak kills, if not a few")
 
 // soakFlow uses every step but those of ship and contest. Each prompt and command names itself.
 const soakFlow = `
@@ -91,6 +92,7 @@ type tally struct {
 	sync.Mutex
 	kills, others    map[string]int // by their kinds; the others are faults that kill nothing
 	total, runs      int
+	enough           int // kills
 	asked, askedCalm int // in runs where anything was killed, and where only runners were
 }
 
@@ -103,20 +105,22 @@ func (t *tally) add(change func()) {
 func (t *tally) killed(kind string) { t.add(func() { t.kills[kind]++; t.total++ }) }
 
 func (t *tally) spent() (spent bool) {
-	t.add(func() { spent = t.total >= *soakKills })
+	t.add(func() { spent = t.total >= t.enough })
 	return spent
 }
 
 // TestSoak runs a flow again and again, and kills its processes at seeded times.
-func TestSoak(t *testing.T) { inLanes(t, min(2+*soakKills/1000, 6), (*soak).everyStep) }
+func TestSoak(t *testing.T) {
+	inLanes(t, min(2+*soakKills/1000, 6), cmp.Or(*soakKills, 50), (*soak).everyStep)
+}
 
 // inLanes makes runs side by side until there have been enough kills.
 // In every other lane only the runner is killed, and then no question may come.
-func inLanes(t *testing.T, lanes int, run func(*soak)) {
+func inLanes(t *testing.T, lanes, kills int, run func(*soak)) {
 	if _, err := os.Stat("/proc/self/environ"); err != nil {
 		t.Skip("it finds its victims in /proc")
 	}
-	sum := &tally{kills: map[string]int{}, others: map[string]int{}}
+	sum := &tally{enough: kills, kills: map[string]int{}, others: map[string]int{}}
 	t.Run("lanes", func(t *testing.T) {
 		for lane := range lanes {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
