@@ -19,11 +19,10 @@ func (c committer) land(ctx context.Context) (result commitResult, err error) {
 	if _, err := early.plan(ctx, commitTry{Next: c.Of}); err != nil {
 		return result, err
 	}
-	release, err := c.call.Use(ctx, engine.AgentRef{Name: "landing on " + c.Onto})
-	if err != nil {
+	// The engine gives this up as the step ends. So a landing keeps its place if a fault stops the runner.
+	if _, err := c.call.Use(ctx, engine.AgentRef{Name: "landing on " + c.Onto}); err != nil {
 		return result, err
 	}
-	defer release()
 	for range maxTries {
 		landing, err := c.putOnTop(ctx)
 		if err != nil {

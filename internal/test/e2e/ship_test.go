@@ -243,6 +243,27 @@ func TestNothingLandsOnABranchThatIsCheckedOut(t *testing.T) {
 	equal(t, "the commits", r.subjects("topic"), []string{"Work"})
 }
 
+func TestALandingKeepsItsPlaceWhenAFaultStopsTheRunner(t *testing.T) {
+	r := newRig(t)
+	r.Setenv("ROOT", r.Root)
+	r.standIn("git", `[ -e "$3/a" -a -e "$ROOT/broken" ] && kill -9 $$`)
+	r.hook("post-commit", `echo made >>"$ROOT/commits"`)
+	// a moves the branch, so that its landing runs the tests. b comes to land while they run.
+	r.Write(r.Root+"/a.yaml", `steps:
+  - run: touch a; git branch -f topic $(git commit-tree -p topic -m other $(printf '100644 blob %s\tother\n' $(git hash-object -w /dev/null) | git mktree))
+  - {commit: a, onto: topic, test: 'touch $ROOT/testing; `+waitFor("$ROOT/broken")+`; sleep 0.5'}`) // nothing shows when b has joined the queue
+	r.Write(r.Root+"/b.yaml", "steps: [run: 'touch b; "+waitFor("$ROOT/testing")+"', {id: second, commit: b, onto: topic}]")
+	r.flow("steps: [queue: topic, parallel: [{call: a.yaml, worktree: true}, {call: b.yaml, worktree: true}]]")
+	runner := r.start()
+	r.Wait("b's step", func() bool { return strings.Contains(runner.Stderr(), "second") || !runner.Running() })
+	r.Write("../broken", "")
+	contains(t, runner.Wait().Want(1).Stderr, "git was killed")
+	r.sh("rm ../broken")
+	r.resume().Want(0)
+	equal(t, "the commits made", r.Read("../commits"), "made\nmade\n")
+	equal(t, "those that have landed", r.Git("log", "--format=%s", "HEAD..topic"), "b\na\nother")
+}
+
 func TestBacklogResumesOnlyTheFailedTask(t *testing.T) {
 	r := newRig(t)
 	args, builder, _ := r.shipArgs("backlog", []scripted.Turn{writesFor("Add a", "a", ""), writesFor("Add b", "b", "")},
