@@ -43,7 +43,7 @@ func (x *exchange) Perform(action turn.Action) (done bool, err error) {
 
 func (x *exchange) launch() (err error) {
 	x.agent, err = x.Start(x.wanted)
-	x.launched, x.pids = true, nil
+	x.launched, x.pids = x.launched || err == nil, nil // one that tmux has not answered is tried again
 	x.terminal.Tmux, x.terminal.Ref = x.server().Tmux, x.agent.Pane
 	return err
 }

@@ -79,6 +79,20 @@ func TestAStrangerWithTheSameNameAndPaneIsNotTouched(t *testing.T) {
 	equal(t, "the stranger's pane", stranger.ID+strings.TrimSpace(stranger.Screen()), "%0")
 }
 
+func TestALaunchThatTmuxHasNotAnsweredIsTriedAgain(t *testing.T) {
+	r := newRig(t)
+	r.standIn("tmux", `case "$*" in *new-window*) rm `+r.Root+`/armed 2>/dev/null && kill -9 $$; esac`)
+	a := r.solo(scripted.Script{Report: scripted.Claude}, twoTurns)
+	r.run().Want(3)
+	r.Tmux("rkflow-r", "new-window", "-d", "cat") // so that the server stays
+	_ = syscall.Kill(a.WaitFor(scripted.Started, 1).PID, syscall.SIGKILL)
+	r.Wait("its death", func() bool { return r.status().Agents[0].State == "gone" })
+	r.Write("../armed", "")
+	r.answer("yes").Want(0)
+	equal(t, "a client was killed", !r.Exists("../armed"), true)
+	took(t, a, "first", "second")
+}
+
 func TestAnAgentThatDiedAloneComesBack(t *testing.T) {
 	r := newRig(t)
 	a := r.solo(scripted.Script{Report: scripted.Claude, Default: scripted.Turn{Reply: "turn {{n}}"}}, twoTurns)
