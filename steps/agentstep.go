@@ -23,11 +23,9 @@ func agentStep[O agentOptions, R any](w *World, verb, doc string, alone bool, do
 			return none, err
 		}
 		if alone {
-			release, err := c.Use(ctx, ref)
-			if err != nil {
+			if err := hold(ctx, c, ref.Name); err != nil {
 				return none, err
 			}
-			defer release()
 		}
 		result, err := effect(ctx, w, c, r, func(ctx context.Context, at site) (R, error) {
 			return do(ctx, agent.Turn{Agent: w.spec(ref), Stall: c.Stall(), Desk: at.desk}, o)

@@ -46,11 +46,10 @@ func (w *World) ask() engine.Step {
 	readonly := w.readonly()
 	return engine.Define("ask", "Gives an agent a prompt, sees to its dialogs, and waits for its reply.",
 		func(ctx context.Context, c *engine.Call, o askOptions) (result askResult, err error) {
-			spec, release, err := w.use(ctx, c, o.Agent)
+			spec, err := w.use(ctx, c, o.Agent)
 			if err != nil {
 				return result, err
 			}
-			defer release()
 			end, err := w.beginTurn(ctx, c, spec)
 			if err != nil {
 				return result, err

@@ -94,11 +94,9 @@ func inWorkspace[T any](ctx context.Context, c committer, do func(context.Contex
 
 func (c committer) run(ctx context.Context) (commitResult, error) {
 	// Commits side by side take turns, as steps do with an agent. No agent has such a name.
-	release, err := c.call.Use(ctx, engine.AgentRef{Name: "commit in " + c.call.Dir()})
-	if err != nil {
+	if err := hold(ctx, c.call, "commit in "+c.call.Dir()); err != nil {
 		return commitResult{}, err
 	}
-	defer release()
 	last := commitTry{Next: c.Of}
 	for range maxTries {
 		plan, err := c.plan(ctx, last)

@@ -63,11 +63,9 @@ func (w *World) evidence() engine.Step {
 				return plan.result(""), err
 			}
 			// The folder is the same each time, so that build caches serve. Steps side by side take turns with it.
-			release, err := c.Use(ctx, engine.AgentRef{Name: "evidence in " + c.Dir()})
-			if err != nil {
+			if err := hold(ctx, c, "evidence in "+c.Dir()); err != nil {
 				return evidenceResult{}, err
 			}
-			defer release()
 			folder := w.Crew.Run.Path("copies", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Dir()))))
 			result, err := plan.run(ctx, trial{w, c, o, folder, plan.Python})
 			if !errors.Is(err, engine.ErrAbandoned) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rkflow/rkflow/internal/workspace"
 	"github.com/rkflow/rkflow/state"
-	"github.com/rkflow/rkflow/workflow/engine"
 )
 
 // land is a commit step with onto: the merge queue. The branch moves last, and only from the commit that the tests have seen.
@@ -19,8 +18,7 @@ func (c committer) land(ctx context.Context) (result commitResult, err error) {
 	if _, err := early.plan(ctx, commitTry{Next: c.Of}); err != nil {
 		return result, err
 	}
-	// The engine gives this up as the step ends. So a landing keeps its place if a fault stops the runner.
-	if _, err := c.call.Use(ctx, engine.AgentRef{Name: "landing on " + c.Onto}); err != nil {
+	if err := hold(ctx, c.call, "landing on "+c.Onto); err != nil {
 		return result, err
 	}
 	for range maxTries {

@@ -80,11 +80,10 @@ func (w *World) commandRunner() func(context.Context, *engine.Call, runOptions) 
 		}
 		where := agent.Spec{Host: o.Host}
 		if o.In != "" {
-			spec, release, err := w.use(ctx, c, o.In)
+			spec, err := w.use(ctx, c, o.In)
 			if err != nil {
 				return runResult{}, err
 			}
-			defer release()
 			where = spec
 		}
 		by := workspace.Command

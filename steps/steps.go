@@ -158,13 +158,20 @@ func (w *World) spec(ref engine.AgentRef) agent.Spec {
 }
 
 // use gives a step its agent, once the steps beside it are done with that.
-func (w *World) use(ctx context.Context, c *engine.Call, name string) (_ agent.Spec, release func(), _ error) {
+func (w *World) use(ctx context.Context, c *engine.Call, name string) (agent.Spec, error) {
 	ref, err := c.Agent(name)
 	if err != nil {
-		return agent.Spec{}, nil, err
+		return agent.Spec{}, err
 	}
-	release, err = c.Use(ctx, ref)
-	return w.spec(ref), release, err
+	err = hold(ctx, c, ref.Name)
+	return w.spec(ref), err
+}
+
+// hold waits until a step has an agent, or anything else of that name, to itself. The engine lets go
+// as the step ends, and the step must not sooner: it is to keep its place if a fault stops the runner.
+func hold(ctx context.Context, c *engine.Call, name string) error {
+	_, err := c.Use(ctx, engine.AgentRef{Name: name})
+	return err
 }
 
 // question asks a person something on a step's behalf.

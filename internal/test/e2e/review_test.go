@@ -38,7 +38,11 @@ func (r rig) reviewedWith(builder, reviewer *testrig.Agent, testRuns int) {
 	r.t.Helper()
 	for _, a := range []*testrig.Agent{builder, reviewer} {
 		log := a.Log()
-		equal(r.t, a.Name+"'s launches, pastes and prompts", []int{len(log.Of(scripted.Started)), len(log.Of(scripted.Pasted)), len(a.Prompts())}, []int{1, 2, 2})
+		launches := len(log.Of(scripted.Started))
+		if a == reviewer && launches == 2 && log.Of(scripted.Started)[1].Time.Before(log.Of(scripted.Pasted)[0].Time) {
+			launches-- // a resume replaces an agent that was started early, and has had no prompt
+		}
+		equal(r.t, a.Name+"'s launches, pastes and prompts", []int{launches, len(log.Of(scripted.Pasted)), len(a.Prompts())}, []int{1, 2, 2})
 		equal(r.t, a.Name+"'s stray keys", log.Texts(scripted.Stray), nil)
 	}
 	equal(r.t, "the tests' runs", r.Read(r.Root+"/tests"), strings.Repeat("ran\n", testRuns))

@@ -38,10 +38,11 @@ func TestAnIdleAgentSleepsWithNoRunnerAndComesBackInItsConversation(t *testing.T
 
 func TestAnAgentStaysAwakeForAPerson(t *testing.T) {
 	r := newRig(t)
-	a := r.sleepy("200ms", "steps: [{ask: a, prompt: first}, {human: wait}, {id: look, classify: a}]\noutputs: {state: '${{ steps.look.state }}'}")
+	a := r.sleepy("2s", "steps: [{ask: a, prompt: first}, {human: wait}, {id: look, classify: a}]\noutputs: {state: '${{ steps.look.state }}'}")
 	r.run().Want(3)
 	r.waitLog("sleeps until its next use")
 
+	r.Tmux("rkflow-r", "set", "-g", "default-size", "120x39") // the terminal's: the scripted agent does not draw itself anew
 	terminal := r.NewPane("terminal", testrig.Bin(t), "attach", "r")
 	r.waitLog("stays awake: a person has its pane open")
 	terminal.Keys("half a thought")
