@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -57,18 +58,31 @@ type ownGit struct {
 
 func gitJob(c git.Command) ownGit { return ownGit{detached(c.Command), c.Locks} }
 
+// free removes the locks that its killed job has left. git may outlive the job's shell for a while, until it is stopped.
+func (g ownGit) free(ctx context.Context, j job.Job) error {
+	until := time.Now()
+	if ended := j.Ended(); !ended.IsZero() && time.Since(ended) > 2*gitGrace {
+		until = ended.Add(2 * gitGrace)
+	}
+	return g.locks.Free(ctx, j.Begun(), until)
+}
+
 // run runs the command or joins it. A rerun, after an attempt whose result was lost, is a new job.
 func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 	const maxRepeats = 5 // a command that kills its own wrapper would go on for ever
 	for try := 1; ; try++ {
 		j := jobAt(c.desk.Run, c.desk.Address+c.name, try)
+		own, isGit := c.command.(ownGit)
+		if isGit && !j.Started() {
+			_ = own.locks.Settle(ctx) // it fails only with ctx, which wait reports
+		}
 		err := c.wait(ctx, j)
 		for n := 0; n < 2*maxRepeats && err == nil && !j.Started(); n++ { // its wrapper died before it had done anything
 			err = c.wait(ctx, j)
 		}
 		r, ended, unreadable := j.Result()
-		if own, isGit := c.command.(ownGit); isGit && r.ExitCode != 0 && err == nil {
-			if full := git.NoRoom(r.Output+r.Loss, string(j), own.locks.Repo()); full != nil { // a resume runs it again
+		if isGit && r.ExitCode != 0 && err == nil {
+			if full := git.NoRoom(strings.Join(gitsWords().FindAllString(r.Output, -1), "\n")+r.Loss, string(j), own.locks.Repo()); full != nil { // a resume runs it again
 				return runResult{}, errors.Join(fmt.Errorf("%s: %w", c.shown, full), j.DropResult())
 			}
 		}
@@ -85,10 +99,17 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 			return runResult{}, context.Cause(ctx)
 		}
 		if !c.repeatable || try > maxRepeats {
+			other, does := "skip", "go on as if it had succeeded"
+			if isGit { // what follows would take its work for done
+				other, does = "stop", "fail the step"
+			}
 			answer, err := c.desk.Wait(ctx, fmt.Sprint(c.name, "fate/", try), state.Question{
-				Kind: state.UnknownFate, Choices: []string{"rerun", "skip"},
-				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or go on as if it had succeeded (skip)? What it printed is in %s\n%s", j.OutputFile(), c.shown),
+				Kind: state.UnknownFate, Choices: []string{"rerun", other},
+				Text: fmt.Sprintf("This command was started, but how it ended is not known. Run it again (rerun), or %s (%s)? What it printed is in %s\n%s", does, other, j.OutputFile(), c.shown),
 			})
+			if err == nil && isGit && answer.Text != "rerun" {
+				err = fmt.Errorf("%s was killed again and again, and has been given up", c.shown)
+			}
 			if err != nil && !errors.Is(err, agent.ErrLeft) {
 				err = errors.Join(err, c.command.stop(j))
 			}
@@ -99,8 +120,8 @@ func (c supervisedCommand) run(ctx context.Context) (runResult, error) {
 		if err := c.command.stop(j); err != nil { // this attempt's remaining processes must not run beside the next
 			return runResult{}, err
 		}
-		if own, isGit := c.command.(ownGit); isGit && !jobAt(c.desk.Run, c.desk.Address+c.name, try+1).Started() {
-			if err := own.locks.Free(ctx, j.Begun(), time.Now()); err != nil {
+		if isGit && !jobAt(c.desk.Run, c.desk.Address+c.name, try+1).Started() {
+			if err := own.free(ctx, j); err != nil {
 				return runResult{}, err
 			}
 		}
@@ -185,7 +206,10 @@ func (c supervisedCommand) wait(ctx context.Context, j job.Job) error {
 }
 
 // childKilled is what git says of a hook or a helper that was sent SIGKILL or SIGTERM.
-var childKilled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^error: .* died of signal (9|15)$`) })
+var childKilled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m) died of signal (9|15)$`) })
+
+// gitsWords matches the lines that are git's own, and not a hook's or a remote's.
+var gitsWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(fatal|error): .*`) })
 
 // killed reports whether a result is only that of a git that was killed, or whose child was.
 func (c supervisedCommand) killed(r job.Result) bool {

@@ -41,6 +41,11 @@ func (c *Checkout) CheckedOut(branch string) bool {
 		dirs = append(dirs, filepath.Join(c.Repo, "worktrees", entry.Name()))
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
+		if c.reftable() {
+			if ref, _ := run(context.Background(), dir, "symbolic-ref", "-q", "HEAD"); ref == "refs/heads/"+branch {
+				return true
+			}
+		}
 		return slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, func(file string) bool {
 			head, _ := os.ReadFile(filepath.Join(dir, file))
 			return strings.TrimPrefix(strings.TrimSpace(string(head)), "ref: ") == "refs/heads/"+branch
@@ -82,7 +87,7 @@ func (c *Checkout) Push(remote, commit, branch string) Command {
 func (w Worktree) DropBranch(ctx context.Context) error {
 	ref := "refs/heads/" + w.Branch
 	locks := refLocks(w.Repo, ref, packedRefs)
-	if err := locks.settle(ctx); err != nil { // git may have been killed once the branch was gone
+	if err := locks.Settle(ctx); err != nil { // git may have been killed once the branch was gone
 		return err
 	}
 	tip, found, err := lookUp(ctx, w.Repo, "rev-parse", "-q", "--verify", ref)

@@ -86,6 +86,12 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s at %.7s", cmp.Or(p.Branch, "a detached HEAD"), cmp.Or(p.Head, "nothing"))
 }
 
+// reftable reports whether the repository keeps its refs, HEAD among them, in tables that only git can read.
+func (c *Checkout) reftable() bool {
+	_, err := os.Stat(filepath.Join(c.Repo, "reftable"))
+	return err == nil
+}
+
 // Operation names the git command that has stopped half-way in the checkout, or is "".
 func (c *Checkout) Operation() string {
 	for _, sign := range [][2]string{
@@ -94,6 +100,11 @@ func (c *Checkout) Operation() string {
 	} {
 		if _, err := os.Stat(filepath.Join(c.GitDir, sign[0])); err == nil {
 			return sign[1]
+		}
+		if strings.HasSuffix(sign[0], "_HEAD") && c.reftable() {
+			if _, err := run(context.Background(), c.Top, "rev-parse", "-q", "--verify", sign[0]); err == nil {
+				return sign[1]
+			}
 		}
 	}
 	// Between two commits of a series, only the list of those that are left shows it.

@@ -16,7 +16,7 @@ func (c *Checkout) Copy(ctx context.Context, root, dir, commit string) (Worktree
 	w := Worktree{Root: root, Dir: filepath.Join(root, dir), Origin: c.Top}
 	own := filepath.Join(root, ".git")
 	locks := Locks{c.Repo, []string{filepath.Join(own, "config.lock")}}
-	if err := locks.settle(ctx); err != nil {
+	if err := locks.Settle(ctx); err != nil {
 		return w, err
 	}
 	if err := errors.Join(RemoveCopy(root), os.MkdirAll(w.Dir, 0o700)); err != nil {
@@ -27,7 +27,8 @@ func (c *Checkout) Copy(ctx context.Context, root, dir, commit string) (Worktree
 		format = "sha256"
 	}
 	private := []string{filepath.Join(own, "HEAD.lock"), filepath.Join(own, "config.lock")}
-	if _, err := (request{dir: root, args: []string{"init", "-q", "--template=", "--object-format=" + format}, private: private, locks: locks}).run(ctx); err != nil {
+	env := []string{"GIT_DEFAULT_REF_FORMAT=files"} // HEAD is written below
+	if _, err := (request{dir: root, args: []string{"init", "-q", "--template=", "--object-format=" + format}, env: env, private: private, locks: locks}).run(ctx); err != nil {
 		return w, err
 	}
 	err := errors.Join(

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,7 +80,7 @@ func (r request) run(ctx context.Context) (out string, err error) {
 		for _, lock := range r.private {
 			_ = os.Remove(lock)
 		}
-		if err := r.locks.settle(ctx); err != nil {
+		if err := r.locks.Settle(ctx); err != nil {
 			return "", err
 		}
 		if out, err = r.once(ctx); !errors.Is(err, ErrUnknown) {
@@ -90,7 +91,8 @@ func (r request) run(ctx context.Context) (out string, err error) {
 }
 
 func (r request) once(ctx context.Context) (string, error) {
-	var stdout, stderr strings.Builder
+	var stdout output
+	var stderr strings.Builder
 	defer fault.Write("git " + r.command())()
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-C", r.dir}, settings(), r.args)...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -119,10 +121,12 @@ func (r request) once(ctx context.Context) (string, error) {
 	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil || errors.Is(err, exec.ErrWaitDelay) && stdout.whole: // a daemon that it has started may keep its standard error
 		return stdout.String(), nil
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
+	case errors.Is(err, exec.ErrWaitDelay): // this process was stopped or starved
+		return "", fmt.Errorf("git %s: %w (its output is cut short)", r.command(), ErrUnknown)
 	case !exited:
 		return "", fmt.Errorf("git %s: %w", r.command(), err)
 	case exit.ExitCode() < 0:
@@ -137,6 +141,19 @@ func (r request) once(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("git %s: %w: %s", r.command(), full, message)
 	}
 	return stdout.String(), &Error{r.command(), exit.ExitCode(), message}
+}
+
+// output holds what git prints, and knows whether it has seen the end of that.
+type output struct {
+	strings.Builder
+	whole bool
+}
+
+// ReadFrom is what a Cmd copies with.
+func (o *output) ReadFrom(r io.Reader) (n int64, err error) {
+	n, err = io.Copy(&o.Builder, r)
+	o.whole = err == nil
+	return n, err
 }
 
 // NoRoom gives the error of a full disk, if that is why a git has failed. git does not always say so, so the folders that it writes to are tried.

@@ -88,7 +88,7 @@ func (c *Checkout) IndexLock() string { return filepath.Join(c.GitDir, "index.lo
 
 // CheckIndex fails with ErrIndexLocked if a program holds the user's index.
 func (c *Checkout) CheckIndex(ctx context.Context) error {
-	if err := c.indexLocks().settle(ctx); err != nil {
+	if err := c.indexLocks().Settle(ctx); err != nil {
 		return err
 	} else if _, free := os.Lstat(c.IndexLock()); free == nil {
 		return ErrIndexLocked

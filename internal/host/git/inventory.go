@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -95,7 +96,9 @@ func (c *Checkout) Stashes(ctx context.Context) ([]string, error) {
 func (c *Checkout) Hold(ctx context.Context, commits ...string) error {
 	r := c.request("update-ref", "--stdin")
 	for _, commit := range commits {
-		r.stdin += fmt.Sprintf("create %s %s\n", c.store.newRef(), commit)
+		ref := c.store.newRef()
+		r.stdin += fmt.Sprintf("update %s %s\n", ref, commit)
+		r.private = append(r.private, filepath.Join(c.Repo, ref+".lock"))
 	}
 	_, err := r.run(ctx)
 	return err

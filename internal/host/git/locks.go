@@ -70,10 +70,20 @@ func (c *Checkout) indexLocks() Locks {
 	return l
 }
 
-// Free removes the locks of a git that ran between two times, and is dead.
+// Free removes the locks of a git that ran between two times, and is dead. Those that another git may hold are left to a later Settle.
 func (l Locks) Free(ctx context.Context, from, to time.Time) error {
-	_, err := l.free(ctx, from, to, othersPatience)
-	return err
+	if done, err := l.free(ctx, from, to, othersPatience); done || err != nil {
+		return err
+	}
+	for _, file := range l.files {
+		if found, err := os.Lstat(file); err == nil && !found.ModTime().Before(from) && !found.ModTime().After(to) {
+			if note := (Locks{l.repo, []string{file}}).note(ctx); note != nil {
+				_ = os.Chtimes(note.Name(), time.Time{}, found.ModTime()) // or else the lock stays
+				_ = note.Close()
+			}
+		}
+	}
+	return nil
 }
 
 // free reports whether it is done with them. It is not if another git, which may hold one, outlasts its patience.
@@ -127,8 +137,8 @@ func (l Locks) note(ctx context.Context) *os.File {
 	return file
 }
 
-// settle frees the locks of the repository's calls that were killed, and waits for a git that has outlived its runner and is in this one's way.
-func (l Locks) settle(ctx context.Context) error {
+// Settle frees the locks of the repository's calls that were killed, and waits for a git that has outlived its runner and is in this one's way.
+func (l Locks) Settle(ctx context.Context) error {
 	if l.repo == "" {
 		return nil
 	}
@@ -151,7 +161,9 @@ func (l Locks) settleOne(ctx context.Context, note string) error {
 	defer func() { _ = held.Unlock() }()
 	dead, _ := held.TryLock()
 	if !dead && len(l.files) > 0 && l.files[0] == theirs.files[0] {
-		dead, _ = held.TryLockContext(ctx, 5*time.Millisecond)
+		bounded, cancel := context.WithTimeout(ctx, 2*takenBy) // its runner may be stopped
+		defer cancel()
+		dead, _ = held.TryLockContext(bounded, 5*time.Millisecond)
 	}
 	info, ended := os.Stat(note)
 	if !dead || ended != nil {

@@ -69,6 +69,34 @@ func TestOnlyALockThatAKilledCallHasMadeIsRemoved(t *testing.T) {
 	}
 }
 
+func TestAWorktreeIsFilledWhateverRepositoryTheEnvironmentNames(t *testing.T) {
+	c := repository(t)
+	must(t, os.WriteFile(filepath.Join(c.Top, "staged"), nil, 0o600))
+	_, err := run(t.Context(), c.Top, "add", "staged")
+	must(t, err)
+	w, err := c.Copy(t.Context(), filepath.Join(t.TempDir(), "copy"), "", Head(c.Top))
+	must(t, err)
+	fill := exec.Command("sh", "-c", w.Fill().Script)
+	fill.Dir, fill.Env = w.Root, append(os.Environ(), "GIT_DIR="+c.GitDir, "GIT_INDEX_FILE="+c.GitDir+"/index")
+	must(t, fill.Run())
+	if files, _ := run(t.Context(), c.Top, "ls-files"); files != "staged" {
+		t.Errorf("the user's index holds %q", files)
+	}
+}
+
+func TestARepositoryWithTablesOfRefs(t *testing.T) {
+	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+	c := repository(t)
+	if !c.reftable() {
+		t.Skip("that takes git 2.45")
+	}
+	_, err := run(t.Context(), c.Top, "update-ref", "CHERRY_PICK_HEAD", "HEAD")
+	must(t, err)
+	if got := fmt.Sprint(c.CheckedOut("linked"), c.CheckedOut("other"), " ", c.Operation()); got != "true false cherry-pick" {
+		t.Error(got)
+	}
+}
+
 func TestTheLockOfAGitThatLivesIsSpared(t *testing.T) {
 	c := repository(t)
 	for i, where := range [][]string{{"-C", c.Top}, {"-C", c.Top + "/../linked"}, {"-C", "/", "--git-dir", c.Repo}} {

@@ -73,7 +73,7 @@ func (s *Store) Delete(ctx context.Context) error {
 	links, _ := os.ReadDir(filepath.Join(s.Folder, "repositories"))
 	for _, link := range links {
 		repo, _ := os.Readlink(filepath.Join(s.Folder, "repositories", link.Name()))
-		if err := refLocks(repo, packedRefs).settle(ctx); err != nil {
+		if err := refLocks(repo, packedRefs).Settle(ctx); err != nil {
 			return err
 		}
 		refs, err := run(ctx, repo, "--git-dir=.", "for-each-ref", "--format=%(refname)", s.Prefix+"*")

@@ -106,7 +106,7 @@ func (w Worktree) Register(ctx context.Context) (err error) {
 		from = w.Repo
 	}
 	ref := "refs/heads/" + w.Branch
-	if err := w.locks().settle(ctx); err != nil {
+	if err := w.locks().Settle(ctx); err != nil {
 		return err
 	}
 	for range 5 { // git also fails if one of its own children is killed
@@ -151,15 +151,17 @@ func (w Worktree) dropHalfMade() {
 	entries, _ := os.ReadDir(filepath.Join(w.Repo, "worktrees"))
 	for _, entry := range entries {
 		dir := filepath.Join(w.Repo, "worktrees", entry.Name())
+		unreadable := false
 		read := func(name string) string {
-			data, _ := os.ReadFile(filepath.Join(dir, name))
+			data, err := os.ReadFile(filepath.Join(dir, name))
+			unreadable = unreadable || err != nil && !errors.Is(err, os.ErrNotExist)
 			return string(data)
 		}
 		ours := within(strings.TrimSpace(read("gitdir")), filepath.Dir(w.Root))
 		if number, named := strings.CutPrefix(entry.Name(), filepath.Base(w.Root)); read("gitdir") == "" {
 			ours = named && strings.Trim(number, "0123456789") == "" // git adds one to a name that is taken
 		}
-		if ours && (read("gitdir") == "" || read("commondir") == "" || read("HEAD") == "") {
+		if ours && (read("gitdir") == "" || read("commondir") == "" || read("HEAD") == "") && !unreadable {
 			_ = os.RemoveAll(dir) // or else git complains of it
 		}
 	}
@@ -171,7 +173,8 @@ const HookFailed = 75
 // Fill gives the command that checks out a registered worktree and its submodules, and runs
 // the post-checkout hook. It can be run again.
 func (w Worktree) Fill() Command {
-	return Command{job.Command{Script: fillScript, Dir: w.Root, Env: []string{"RKFLOW_ORIGIN=" + w.Origin, "RKFLOW_ROOT=" + w.Root}}, w.locks()}
+	unset := "unset " + strings.Join(localVariables(), " ") + "\n" // a run that a git hook has started may have them, for the user's checkout
+	return Command{job.Command{Script: unset + fillScript, Dir: w.Root, Env: []string{"RKFLOW_ORIGIN=" + w.Origin, "RKFLOW_ROOT=" + w.Root}}, w.locks()}
 }
 
 // Make registers the worktree and checks it out, all in this process.

@@ -17,12 +17,19 @@ func (r rig) standIn(tool, script string) {
 func TestACommitIsMadeOnceThoughGitIsKilledWithItsLocks(t *testing.T) {
 	r := newRig(t)
 	r.hook("reference-transaction", `[ "$1" = prepared ] && mkdir ../killed && ls .git/HEAD.lock .git/refs/heads/main.lock >../held && kill -9 $PPID; exit 0`)
-	r.hook("pre-commit", "mkdir ../hook-killed && kill -9 $$; exit 0") // which is no rejection
+	r.hook("pre-commit", "mkdir ../hook-killed && printf Checking... && kill -9 $$; exit 0") // which is no rejection
 	r.flow("steps:\n  - run: echo work >f.txt\n  - commit: Work\n")
 	r.run().Want(0)
 	contains(t, r.Read("../held"), "main.lock")
 	r.committed("HEAD", "f.txt")
 	equal(t, "commits, the status and locks", r.commits("HEAD")+r.Git("status", "--short")+r.sh("ls .git .git/refs/heads | grep lock || true"), "2")
+}
+
+func TestAHookThatSpeaksOfAFullDiskHasRejectedTheCommit(t *testing.T) {
+	r := newRig(t)
+	r.hook("pre-commit", "echo 'FAIL: want no space left on device'; exit 1")
+	r.flow("steps:\n  - run: echo work >f.txt\n  - {id: c, commit: Work, rejected: continue}\noutputs: {why: '${{ steps.c.rejection }}'}")
+	contains(t, output(t, r.run().Want(0), "why"), "FAIL: want")
 }
 
 // A killed git must not pass for a hook's refusal, for a HEAD that has moved, or for a checkout that has failed.
