@@ -140,8 +140,8 @@ func (x *exchange) drive(ctx context.Context, pass func() (time.Duration, bool, 
 		if errors.Is(err, tmux.ErrNoAnswer) && !over {
 			return turn.Sweep, false, x.Desk.Explain(err.Error())
 		}
-		if x.machine.Phase == turn.Working && x.atWork != nil {
-			x.atWork()
+		if x.startNext != nil && (x.machine.Phase == turn.Working || x.Next.Use != x.Agent.Use) {
+			x.startNext()
 		}
 		if !relayed && x.pane.Option != "" && !x.agent.Prompts {
 			relayed = true

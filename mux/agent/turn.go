@@ -37,9 +37,9 @@ type Turn struct {
 	Prices    usage.Prices // likewise
 
 	Desk *desk.Desk `json:"-"`
-	Next *Spec      `json:"-"` // an agent to start once this one is at work: by then a question of trust in the folder has been answered for both
+	Next *Spec      `json:"-"` // an agent to start beside this one. One of the same program waits until this is at work, so that one answer about trusting the folder serves both
 
-	atWork func()
+	startNext func()
 }
 
 // Ending is how a turn ended.
@@ -101,7 +101,7 @@ func (c *Crew) Ask(ctx context.Context, t Turn) (Outcome, error) {
 	if t.Next != nil {
 		var starting sync.WaitGroup
 		defer starting.Wait()
-		t.atWork = sync.OnceFunc(func() { starting.Go(func() { c.startEarly(*t.Next) }) })
+		t.startNext = sync.OnceFunc(func() { starting.Go(func() { c.startEarly(*t.Next) }) })
 	}
 	mark, err := c.markUsage(t)
 	if err == nil {
