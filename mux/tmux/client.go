@@ -114,7 +114,7 @@ func (c Client) exec(ctx context.Context, r call) (string, error) {
 		cmd.Stdin = strings.NewReader(r.stdin)
 	}
 	proc.Detach(cmd)
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if err := cmd.Run(); err != nil { // after ErrWaitDelay too, as the output may be cut short
 		return stdout.String(), c.explain(err, strings.TrimSpace(stderr.String()))
 	}
 	return stdout.String(), nil
