@@ -24,8 +24,8 @@ const (
 	exitInterrupted = 130
 )
 
-// gcPercent is half of Go's default. The collector allows garbage in proportion to the stacks too, and each turn under way has a deep one.
-const gcPercent = 50
+// gcPercent is below Go's default of 100. The collector allows garbage in proportion to the stacks too, and each turn under way has a deep one.
+const gcPercent = 70
 
 func driveFlags() []cli.Flag {
 	return []cli.Flag{
