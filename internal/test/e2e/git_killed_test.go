@@ -11,6 +11,7 @@ func (r rig) standIn(tool, script string) {
 	path := r.Tools + "/" + tool
 	program, _ := os.Readlink(path)
 	_ = os.Remove(path)
+	r.Setenv("RKFLOW_TMUX", "") // the PATH has that tmux too
 	r.Write(path, fmt.Sprintf("#!/bin/sh\n%s\nexec %s \"$@\"\n", script, program))
 }
 
