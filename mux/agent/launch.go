@@ -23,26 +23,6 @@ func (c *Crew) Start(spec Spec) (Record, error) {
 		return Record{}, fmt.Errorf("%s runs on %s, and not here", spec.Name, spec.Host)
 	}
 	defer c.keepAwake(spec)()
-	return c.start(spec)
-}
-
-func (c *Crew) lockStart(name string) (unlock func()) {
-	lock, _ := c.starting.LoadOrStore(name, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	return lock.(*sync.Mutex).Unlock
-}
-
-// lookUp gives an agent's record, and its spec for the program in effect.
-func (c *Crew) lookUp(wanted Spec) (r Record, found bool, spec Spec, err error) {
-	err = c.Run.View(func(tx *state.Tx) error {
-		r, found = records.Get(tx, wanted.Name)
-		spec = wanted.inEffect(tx)
-		return nil
-	})
-	return r, found, spec, err
-}
-
-func (c *Crew) start(spec Spec) (Record, error) {
 	defer c.lockStart(spec.Name)()
 	r, found, spec, err := c.lookUp(spec)
 	if err == nil && r.lacksSandbox(spec) {
@@ -73,6 +53,22 @@ func (c *Crew) start(spec Spec) (Record, error) {
 		return c.adopt(spec, r)
 	}
 	return c.launch(spec, r, false)
+}
+
+func (c *Crew) lockStart(name string) (unlock func()) {
+	lock, _ := c.starting.LoadOrStore(name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	return lock.(*sync.Mutex).Unlock
+}
+
+// lookUp gives an agent's record, and its spec for the program in effect.
+func (c *Crew) lookUp(wanted Spec) (r Record, found bool, spec Spec, err error) {
+	err = c.Run.View(func(tx *state.Tx) error {
+		r, found = records.Get(tx, wanted.Name)
+		spec = wanted.inEffect(tx)
+		return nil
+	})
+	return r, found, spec, err
 }
 
 // putToUse notes that a step has an agent which was running already.

@@ -120,7 +120,7 @@ func (c *Crew) sleep(r Record) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		} else if !removed {
-			wait, why = min(max(r.SleepAfter, turn.Sweep), x.machine.Timings.SleepRetry), "a person has its pane open"
+			wait, why = sleeper.Retry(x.machine.Target), "a person has its pane open"
 		}
 	}
 	if wait > 0 && !r.Asleep && (why == "" || why == r.Awake) {

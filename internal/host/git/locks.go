@@ -76,7 +76,7 @@ func (l Locks) Free(ctx context.Context, from, to time.Time) error {
 		return err
 	}
 	for _, file := range l.files {
-		if found, err := os.Lstat(file); err == nil && !found.ModTime().Before(from) && !found.ModTime().After(to) {
+		if found, made := madeBetween(file, from, to); made {
 			if note := (Locks{l.repo, []string{file}}).note(ctx); note != nil {
 				_ = os.Chtimes(note.Name(), time.Time{}, found.ModTime()) // or else the lock stays
 				_ = note.Close()
@@ -89,8 +89,8 @@ func (l Locks) Free(ctx context.Context, from, to time.Time) error {
 // free reports whether it is done with them. It is not if another git, which may hold one, outlasts its patience.
 func (l Locks) free(ctx context.Context, from, to time.Time, patience time.Duration) (done bool, _ error) {
 	for _, file := range l.files {
-		found, err := os.Lstat(file)
-		if err != nil || !within(file, l.repo) || filepath.Ext(file) != ".lock" || found.ModTime().Before(from) || found.ModTime().After(to) {
+		found, made := madeBetween(file, from, to)
+		if !made || !within(file, l.repo) || filepath.Ext(file) != ".lock" {
 			continue
 		}
 		seen, others := time.Now(), gitsAt(l.repo) // one that starts later cannot have made it
@@ -110,6 +110,12 @@ func (l Locks) free(ctx context.Context, from, to time.Time, patience time.Durat
 		}
 	}
 	return true, nil
+}
+
+// madeBetween reports whether a lock is there, and dates from between two times.
+func madeBetween(file string, from, to time.Time) (found os.FileInfo, made bool) {
+	found, err := os.Lstat(file)
+	return found, err == nil && !found.ModTime().Before(from) && !found.ModTime().After(to)
 }
 
 func removeLock(file string) {

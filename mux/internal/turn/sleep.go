@@ -15,6 +15,9 @@ type Sleeper struct {
 	Child    string        // the name of a process that it has started since its first prompt
 }
 
+// Retry is how long to wait after something has kept the agent awake.
+func (s Sleeper) Retry(t Target) time.Duration { return min(max(s.After, Sweep), t.Timings.SleepRetry) }
+
 // Wait gives 0 if an agent's process may be ended now. If not, it gives how long
 // to wait before asking again, and the reason if that is not just the time.
 func (s Sleeper) Wait(t Target, o Observation, now time.Time) (wait time.Duration, why string) {
@@ -31,7 +34,7 @@ func (s Sleeper) Wait(t Target, o Observation, now time.Time) (wait time.Duratio
 	if left := s.After - now.Sub(last).Abs(); left > 0 {
 		return left, ""
 	}
-	again := min(max(s.After, Sweep), t.Timings.SleepRetry)
+	again := s.Retry(t)
 	x := (&tracker{Target: t}).begin(o, now)
 	obstacle := (&Delivery{Readable: t.Readable}).Obstacle(o.Pane)
 	switch {
