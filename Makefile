@@ -28,16 +28,20 @@ demo: needs build
 install:
 	go install -tags $(TAGS) ./cmd/rkflow
 
+# The tests start some 60,000 short processes. Files in memory, and one core for each rkflow, make those a fifth cheaper.
+# The other targets leave both as a user has them.
+TEST_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
+
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
 	@scripts/need make node npm python3 gh
-	$(GO_TEST) -tags faults -vet=off -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
+	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
 # Reports go to files, since many of the processes are detached or killed.
 race:
 	rm -f bin/race/report.*
-	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
+	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test TEST_ENV= CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
 		status=$$?; ! cat bin/race/report.* 2>/dev/null && exit $$status
 
 agents:
@@ -52,7 +56,7 @@ test-agents: needs test-bin
 		$(GO_TEST) -tags faults,agents -parallel 3 -timeout 60m -exec "'$(CURDIR)/scripts/offline'" $(TESTFLAGS) ./internal/test/agenttest/... $(TESTARGS)
 
 test-bin:
-	go build -tags faults -o $(TEST_BIN) ./cmd/rkflow
+	go build -tags faults,$(TAGS) -o $(TEST_BIN) ./cmd/rkflow
 
 # golangci-lint sees the files with the build tags; go vet also sees those without.
 lint: $(GOLANGCI)
@@ -127,7 +131,7 @@ bench: needs build agents
 KILLS ?= 10000
 soak: needs test-bin
 	go test -count=1 -run Guards -v ./mux/internal/turn -guards
-	$(GO_TEST) -tags faults -run 'Soak|EveryPoint|WhereverTheRunnerDies|ALoopSurvives|NothingOfAPersons|EachCheat' -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -exhaustive -people 24
+	$(GO_TEST) -tags faults -v -parallel 6 -timeout 2h ./internal/test/e2e -args -kills $(KILLS) -exhaustive -people 24
 	$(MAKE) soak-agents
 
 # The real programs' longest waits, which test-agents shortens.

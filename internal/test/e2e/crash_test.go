@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -30,20 +29,34 @@ func (r rig) crashAt(n int, args []string) testrig.Result {
 	return r.Exec(cmd)
 }
 
-var exhaustive = flag.Bool("exhaustive", false, "crash at every point of a flow and not at a few, as make soak does")
-
-// atEveryPoint makes a run for each crash point of a flow, or for a few of them, which stops there and is resumed.
+// atEveryPoint makes a run for each crash point of a flow, which stops there and is resumed. Without -exhaustive it makes
+// one run, which stops again and again, each time a little later after its start.
 // setUp gives the command that starts the run, and the check of its end.
 func atEveryPoint(t *testing.T, atLeast int, setUp func(rig) (start []string, check func(testrig.Result))) {
-	sweep(t, atLeast, func(r rig, n int) (crashed bool) {
-		start, check := setUp(r)
-		result := r.crashAt(n, start)
-		if crashed = result.Code == killed; crashed {
-			result = r.Run(r.carryOn(start)...)
-		}
-		check(result.Want(0))
-		return crashed
-	})
+	if *exhaustive {
+		sweep(t, atLeast, func(r rig, n int) (crashed bool) {
+			start, check := setUp(r)
+			result := r.crashAt(n, start)
+			if crashed = result.Code == killed; crashed {
+				result = r.Run(r.carryOn(start)...)
+			}
+			check(result.Want(0))
+			return crashed
+		})
+		return
+	}
+	r := newRig(t)
+	start, check := setUp(r)
+	first, crashes := atLeast/5, 0
+	result := r.crashAt(first, start)
+	for result.Code == killed {
+		crashes++
+		result = r.crashAt(first+crashes, r.carryOn(start))
+	}
+	t.Log(crashes, "crashes")
+	if check(result.Want(0)); crashes < 3 {
+		t.Errorf("only %d crashes", crashes)
+	}
 }
 
 // sweep tries a fault at each point of a flow, or at a few of them, until it is past the last.
@@ -97,10 +110,7 @@ func TestReviewSurvivesACrashAtEveryPoint(t *testing.T) {
 }
 
 func TestALoopSurvivesRandomKills(t *testing.T) {
-	rounds := 8
-	if *exhaustive {
-		rounds = 40
-	}
+	rounds := size(8, 40)
 	r := rig{testrig.New(t), t} // not in parallel: a starved runner gets nothing done in 300 ms
 	script := scripted.Script{Default: scripted.Turn{Wait: scripted.Pause{MS: 20}, Reply: "<{{prompt}}>"}}
 	a, b := r.Agent("a", script), r.Agent("b", script)

@@ -124,14 +124,14 @@ func TestMessagesWaitForABusyAgent(t *testing.T) {
 func TestMessagesOutliveKilledWorkers(t *testing.T) {
 	eachReport(t, func(r rig, t *testing.T, report scripted.Report) {
 		a, pane := listener(r.Rig, "a", scripted.Script{Report: report})
-		const senders, each = 8, 3
+		senders, each := size(3, 8), size(2, 3)
 		var procs []*testrig.Proc
 		for s := range senders {
 			script := fmt.Sprintf(`for i in $(seq %d); do "$0" msg send -L s --no-wait %s "sender %d says $i" || exit; done`, each, pane.ID, s)
 			procs = append(procs, r.Launch(r.Command("sh", "-c", script, testrig.Bin(t))))
 		}
 		random, kills := rand.New(rand.NewPCG(6, 6)), 0
-		for range 25 {
+		for range size(8, 25) {
 			if time.Sleep(time.Duration(random.IntN(500)) * time.Millisecond); len(a.Prompts()) == senders*each {
 				break
 			}

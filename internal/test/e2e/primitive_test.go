@@ -158,10 +158,11 @@ steps:
   - {id: one, ask: a, prompt: "${{ inputs.n }}"}
 outputs: {reply: "${{ steps.one.reply }}"}
 `)
+	last := size(15, 21)
 	r.flow(`
 steps:
   - id: all
-    each: 10..21
+    each: 10..` + fmt.Sprint(last) + `
     concurrency: 3
     steps:
       - {id: sub, call: sub.yaml, with: {n: "${{ item }}"}, worktree: true}
@@ -172,7 +173,7 @@ outputs:
 `)
 	result, kills := r.killedAtRandom(r.runArgs([]string{"--unattended"}), 300*time.Millisecond, 1200*time.Millisecond)
 	var want []string
-	for n := 10; n <= 21; n++ {
+	for n := 10; n <= last; n++ {
 		want = append(want, fmt.Sprint("did ", n))
 	}
 	equal(t, "the results", output(t, result.Want(0), "replies"), strings.Join(want, ","))

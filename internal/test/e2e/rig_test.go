@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -18,6 +19,16 @@ import (
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }
+
+var exhaustive = flag.Bool("exhaustive", false, "try every crash point and variant, at full size, as make soak does")
+
+// size gives the full size with -exhaustive, and else the small one.
+func size(small, full int) int {
+	if *exhaustive {
+		return full
+	}
+	return small
+}
 
 // rig works on one flow, flow.yaml, and one run of it, called r.
 type rig struct {

@@ -111,7 +111,7 @@ func (t *tally) spent() (spent bool) {
 
 // TestSoak runs a flow again and again, and kills its processes at seeded times.
 func TestSoak(t *testing.T) {
-	inLanes(t, min(2+*soakKills/1000, 6), cmp.Or(*soakKills, 50), (*soak).everyStep)
+	inLanes(t, min(2+*soakKills/1000, 6), cmp.Or(*soakKills, 20), (*soak).everyStep)
 }
 
 // inLanes makes runs side by side until there have been enough kills.
@@ -250,7 +250,8 @@ func (s *soak) leftNothing() {
 // survive carries the run to its end. person settles a fate that is not known, or gives "" for a question that must not come.
 func (s *soak) survive(start []string, person func(runner.Pending) string) testrig.Result {
 	strangers := map[int]bool{}
-	longest := 100.0
+	usual := float64(size(400, 100)) // milliseconds that a runner lives at most, while steps end
+	longest := usual
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); {
 		p := s.Start(s.carryOn(start)...)
 		life := time.Duration(10+s.random.Float64()*longest) * time.Millisecond
@@ -277,7 +278,7 @@ func (s *soak) survive(start []string, person func(runner.Pending) string) testr
 		// Lives grow while no step ends, since rkflow has to sit some waits out in one life.
 		result := p.Kill()
 		if longest = min(longest*1.3, 8000); strings.Contains(result.Stderr, "✓") {
-			longest = 100
+			longest = usual
 		}
 		switch {
 		case result.Code == 0:

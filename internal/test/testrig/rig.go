@@ -3,6 +3,7 @@
 package testrig
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"os/exec"
@@ -43,7 +44,7 @@ func New(t testing.TB) *Rig {
 		r.Timeout = shorter
 	}
 	// Not t.TempDir: a socket's path holds only 107 bytes.
-	root, err := os.MkdirTemp("/tmp", "rk")
+	root, err := os.MkdirTemp(cmp.Or(os.Getenv("RKFLOW_TEST_ROOT"), "/tmp"), "rk")
 	r.check(err)
 	r.Root, err = filepath.EvalSymlinks(root)
 	r.check(err)
@@ -60,9 +61,8 @@ func New(t testing.TB) *Rig {
 		"PATH": r.Tools + ":/usr/bin:/bin:/usr/sbin:/sbin", // without the user's own agent programs
 		"LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/sh", "GIT_CONFIG_NOSYSTEM": "1", "RKFLOW_KEEP_AWAKE": "0",
 	}
-	if options := os.Getenv("GORACE"); options != "" {
-		r.env["GORACE"] = options
-	}
+	r.Setenv("GORACE", os.Getenv("GORACE"))
+	r.Setenv("GOMAXPROCS", os.Getenv("RKFLOW_TEST_CORES"))
 	if tmux := os.Getenv("RKFLOW_TMUX"); tmux != "" {
 		r.env["RKFLOW_TMUX"] = r.Link("tmux", tmux)
 	} else {
