@@ -159,18 +159,20 @@ func (m Message) gate(v View, doing program.State) error {
 	return nil
 }
 
-// sending is the world of a [turn.Send].
+// sending is the world of a [turn.Send] or a [turn.Ready], whose journal is in memory.
 type sending struct {
 	pane.Terminal
 	journal turn.Journal
 	failure string     // the reason, if tmux fails now
 	first   *turn.Pane // the look that the gate has passed, until it is used
+	over    bool       // the time is up
 }
 
 // Observe looks at the pane.
 func (w *sending) Observe() (o turn.Observation, err error) {
 	o = w.Terminal.Observe(w.journal)
-	if o.Looked = true; w.first != nil {
+	o.Looked, o.Over = true, w.over
+	if w.first != nil {
 		o.Pane, w.first = *w.first, nil
 	} else {
 		o.Pane, err = w.Look()
@@ -200,11 +202,18 @@ func (w *sending) Perform(action turn.Action) (bool, error) {
 	return true, nil
 }
 
+// discard removes what is left of the parcel, if there is one.
+func (w *sending) discard() {
+	if parcel := w.journal.Parcel; parcel != nil {
+		w.Tmux.Discard(parcel.Text, parcel.Enter)
+	}
+}
+
 // result gives the error of a send whose loop has ended.
 func (w *sending) result(err error) error {
 	switch out, parcel := w.journal.Outcome, w.journal.Parcel; {
 	case err != nil && parcel != nil:
-		w.Tmux.Discard(parcel.Text, parcel.Enter)
+		w.discard()
 		return SendError{w.failure, fmt.Errorf("it is not known whether %s has the text; look at the pane before you send it again: %w", w.Ref.ID, err)}
 	case err != nil:
 		return asUsage(err)

@@ -82,7 +82,7 @@ func Describe(look tmux.Look, shown screen.Screen, reading programs.Reading, rea
 func Option(p tmux.Pane) turn.Pane {
 	told := Told(p)
 	return turn.Pane{
-		ID: p.ID, Gone: p.Dead, Height: p.Height, Alternate: p.Alternate, CursorShown: p.CursorShown, InputOff: p.InputOff,
+		ID: p.ID, Gone: p.Dead, Width: p.Width, Height: p.Height, Alternate: p.Alternate, CursorShown: p.CursorShown, InputOff: p.InputOff,
 		Printed: time.Unix(int64(p.Activity)+1, 0), Option: p.State, Told: told.State, ToldAt: told.Since, Writes: p.Writes, Trail: p.Trail,
 	}
 }

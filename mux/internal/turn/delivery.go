@@ -207,7 +207,7 @@ func (s *step) submit() bool {
 // nudge reports false once Enter has been pressed in vain too often.
 func (s *step) nudge() bool {
 	key, hopeful := s.delivery.Nudge(s.Pane, s.now)
-	if s.lookAgainIn(100 * time.Millisecond); key != nil {
+	if s.lookAgainIn(s.Timings.NudgeLook); key != nil {
 		s.do(key)
 	}
 	return hopeful

@@ -267,8 +267,8 @@ func (x *exchangeStep) enter() {
 	case x.Pane.InputOff:
 		x.wait("the prompt for "+x.Name+" is held back: its pane has input switched off", false)
 	case x.echoed():
-		if x.do(Explain{}); x.submit() && x.Agent.Prompts { // its hook will ring
-			x.lookAgainIn(50 * time.Millisecond)
+		if x.do(Explain{}); x.submit() && x.Agent.Prompts {
+			x.lookAgainIn(x.Timings.HookLook)
 		}
 	case x.Pane.Drafted():
 		x.doubt("unseen", x.Timings.Echo, "its prompt was pasted, but its input box holds something else, which either answer clears")

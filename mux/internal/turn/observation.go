@@ -77,6 +77,7 @@ type Pane struct {
 	Capture     string
 	Screen      screen.Screen
 	Reading     programs.Reading
+	Width       int
 	Height      int
 	Alternate   bool // it shows the alternate screen, which has no history
 	CursorShown bool

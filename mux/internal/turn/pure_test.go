@@ -12,6 +12,7 @@ import (
 )
 
 // TestIsPure holds the package to imports that do no I/O, and keeps it from the clock and from goroutines.
+// It also keeps all its times in one file.
 func TestIsPure(t *testing.T) {
 	const module = "github.com/rkflow/rkflow/mux/"
 	allowed := []string{"cmp", "crypto/sha256", "encoding/hex", "fmt", "regexp", "slices", "strings", "time", "unicode", "unicode/utf8",
@@ -29,6 +30,10 @@ func TestIsPure(t *testing.T) {
 			case *ast.ImportSpec:
 				if !slices.Contains(allowed, strings.Trim(n.Path.Value, `"`)) {
 					t.Errorf("%s imports %s", name, n.Path.Value)
+				}
+			case *ast.SelectorExpr:
+				if unit := types.ExprString(n); name != "timings.go" && slices.Contains([]string{"time.Millisecond", "time.Second", "time.Minute", "time.Hour"}, unit) {
+					t.Errorf("%s has a time in %s, which belongs in timings.go", name, unit)
 				}
 			case *ast.GoStmt:
 				t.Errorf("%s starts a goroutine", name)

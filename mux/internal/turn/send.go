@@ -90,8 +90,8 @@ func (m Send) Step(o Observation, now time.Time) (Send, []Action) {
 			end(SubmitUnverified, m.Name+" shows no sign of having taken the text"+advice)
 		}
 	}
-	if s.now.Sub(s.acted) > 200*time.Millisecond { // its caller is waiting
-		s.lookAgainIn(50 * time.Millisecond)
+	if Backoff(s.now.Sub(s.acted)) > s.Timings.SendLook {
+		s.lookAgainIn(s.Timings.SendLook)
 	}
 	return finish(s, m, next)
 }

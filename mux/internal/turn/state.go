@@ -142,7 +142,7 @@ func (s *step) showsBusy() bool {
 	}
 	above := slices.DeleteFunc(rows[:max(0, len(rows)-len(s.inputRows()))], func(row string) bool { return screen.Words([]string{row}) == "" })
 	live := matches(s.Busy, append(above[max(0, len(above)-1):], s.inputRows()...))
-	return live || !s.still(s.Timings.StartRaw) && s.age(s.Pane.Printed.Add(-time.Second)) < s.Timings.OldBusy
+	return live || !s.still(s.Timings.StartRaw) && s.age(s.Pane.Printed.Add(-printedStep)) < s.Timings.OldBusy
 }
 
 // entered reports whether the Enter is known to have gone.

@@ -5,7 +5,7 @@ import "time"
 // Timings holds every time that a machine goes by.
 type Timings struct {
 	// Starting.
-	StartRaw, StartCanonical, Reprobe, Load time.Duration
+	StartRaw, StartCanonical, Reprobe, Load, ReadyStill, ReadyEcho time.Duration
 	// Delivering.
 	Echo, QuickEcho, OwnEchoFrom, OwnEchoTo, Take, QuickTake, PostTake, LateStart, Nudge, NudgeGap, Unread, Rest, LateReport, KeyGap time.Duration
 	// Dialogs.
@@ -18,16 +18,20 @@ type Timings struct {
 	FirstRetry, LongestRetry, AllRetries, Recovered, Outage, Shunned, Announced time.Duration
 	// The rest.
 	Reason, Interrupt, Transcript, Start, Compacted, CompactRefused, CompactIgnored, SleepRetry time.Duration
+	// Pauses between looks, where they are not those of Backoff.
+	ReadyLook, SendLook, NudgeLook, HookLook time.Duration
 }
 
 // Default gives the timings, each with its reason.
 func Default() *Timings {
 	const ms, s = time.Millisecond, time.Second
 	return &Timings{
-		StartRaw:       1 * s,  // a program that says nothing counts as started once its screen has been still so long
-		StartCanonical: 20 * s, // or so long, while it has yet to read the terminal
-		Reprobe:        2 * s,  // a probe that has not shown was thrown away, as a program does with what came before it listened
-		Load:           30 * s, // a saved conversation that has not shown by then is an empty one
+		StartRaw:       1 * s,    // a program that says nothing counts as started once its screen has been still so long
+		StartCanonical: 20 * s,   // or so long, while it has yet to read the terminal
+		Reprobe:        2 * s,    // a probe that has not shown was thrown away, as a program does with what came before it listened
+		Load:           30 * s,   // a saved conversation that has not shown by then is an empty one
+		ReadyStill:     600 * ms, // for mux await --ready, a screen that has been still so long is drawn
+		ReadyEcho:      700 * ms, // and its word has so long to show, or to go
 
 		Echo:        15 * s,   // a paste may take so long to show on a loaded machine; then its fate is in doubt
 		QuickEcho:   3 * s,    // the same for mux send, whose caller is waiting
@@ -85,5 +89,19 @@ func Default() *Timings {
 		CompactRefused: 2 * s,       // likewise an older error
 		CompactIgnored: 15 * s,      // an agent that is idle so long has not compacted
 		SleepRetry:     time.Minute, // an agent that could not sleep is looked at again at least so often
+
+		ReadyLook: 100 * ms, // each look also lists the pane's processes
+		SendLook:  50 * ms,  // the longest for mux send, whose caller is waiting
+		NudgeLook: 100 * ms, // a nudge goes by how the cursor moves, of which nothing reports
+		HookLook:  50 * ms,  // after the Enter, the prompt's hook will wake the loop sooner
 	}
 }
+
+// Sweep is the longest pause between two looks.
+const Sweep = time.Second
+
+// Backoff gives the pause before the next look, for a wait that has lasted so long.
+func Backoff(waited time.Duration) time.Duration { return min(max(waited/4, time.Millisecond), Sweep) }
+
+// printedStep is how finely tmux notes when a pane has printed. Pane.Printed is rounded up to it.
+const printedStep = time.Second

@@ -141,6 +141,7 @@ const (
 	restedTimer
 	takenTimer
 	loadingTimer
+	wordTimer
 	timerCount
 )
 
@@ -188,12 +189,6 @@ func (s *step) hurryAtNews() {
 		s.news, s.acted = news, s.now
 	}
 }
-
-// Sweep is the longest pause between two looks.
-const Sweep = time.Second
-
-// Backoff gives the pause before the next look, for a wait that has lasted so long.
-func Backoff(waited time.Duration) time.Duration { return min(max(waited/4, time.Millisecond), Sweep) }
 
 // Digest gives a short name for any texts.
 func Digest(texts ...string) string {

@@ -144,7 +144,7 @@ func (w *world) observe() Observation {
 
 func (w *world) look() Pane {
 	p := Pane{
-		ID: "%1", Gone: w.gone, AtShell: w.gone, Height: 40, CursorShown: true, InputOff: w.inputOff, Buffers: w.buffers, Holder: w.holder, HeldByUs: w.held,
+		ID: "%1", Gone: w.gone, AtShell: w.gone, Width: 120, Height: 40, CursorShown: true, InputOff: w.inputOff, Buffers: w.buffers, Holder: w.holder, HeldByUs: w.held,
 		Option: string(w.option), Told: w.option, ToldAt: w.optionAt, Writes: len(w.trail), Trail: w.trail, Steered: strings.HasPrefix(w.holder, "run"),
 	}
 	p.Screen, p.Reading = w.draw()
