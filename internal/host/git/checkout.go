@@ -24,6 +24,7 @@ type Checkout struct {
 	emptyTree  string
 	store      *Store
 	saved      *sync.Map // the checkpoints that this process has made, by their tree and parent
+	trees      *sync.Map // their trees, by their commits, which spares calls of git
 	background bool
 }
 
@@ -53,7 +54,7 @@ func Open(ctx context.Context, dir string) (*Checkout, error) {
 	if len(lines) != 3 {
 		return nil, fmt.Errorf("%s: rkflow needs git 2.31 or newer, and a repository with no newline in its path", top)
 	}
-	c := &Checkout{Top: top, GitDir: lines[1], Repo: lines[2], saved: &sync.Map{}, emptyTree: "4b825dc642cb6eb9a060e54bf8d69288fbee4904"}
+	c := &Checkout{Top: top, GitDir: lines[1], Repo: lines[2], saved: &sync.Map{}, trees: &sync.Map{}, emptyTree: "4b825dc642cb6eb9a060e54bf8d69288fbee4904"}
 	if lines[0] == "sha256" {
 		c.emptyTree = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
 	}
@@ -129,6 +130,9 @@ func (c *Checkout) CheckIdentity(ctx context.Context) error {
 // Resolve gives the commit that a revision names. A tree stands for itself, and HEAD
 // for the empty tree before the first commit.
 func (c *Checkout) Resolve(ctx context.Context, revision string) (string, error) {
+	if _, known := c.knownTree(revision); known {
+		return revision, nil
+	}
 	for _, kind := range []string{"^{commit}", "^{tree}"} {
 		if id, found, err := lookUp(ctx, c.Top, "rev-parse", "-q", "--verify", "--end-of-options", revision+kind); found || err != nil {
 			return id, err

@@ -65,7 +65,8 @@ func parseChanges(out string) (changes []Change) {
 
 // Changes lists the paths that differ between two commits or trees. "" is the empty tree.
 func (c *Checkout) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	if from == to {
+	old, _ := c.knownTree(from)
+	if tree, _ := c.knownTree(to); tree == old {
 		return nil, nil
 	}
 	out, err := c.request(append(rawDiff("diff-tree"), c.OrEmpty(from), c.OrEmpty(to), "--")...).run(ctx)
@@ -159,14 +160,26 @@ func (c *Checkout) Save(ctx context.Context, tree, parent string, edits Edits) (
 		c.store.returnChain(c.Repo, chain{kept.ref, words[len(words)-1]})
 	}
 	made := Checkpoint{words[0], words[3]}
+	c.trees.Store(made.Commit, made.Tree)
 	if c.saved.Store([2]string{made.Tree, parent}, made); len(edits) == 0 {
 		c.saved.Store([2]string{tree, parent}, made)
 	}
 	return made, nil
 }
 
+// knownTree gives the tree of a checkpoint that this process has made. Any other name comes back as it is.
+func (c *Checkout) knownTree(name string) (string, bool) {
+	if tree, known := c.trees.Load(name); known {
+		return tree.(string), true
+	}
+	return name, false
+}
+
 // Tree gives a commit's tree.
 func (c *Checkout) Tree(ctx context.Context, commit string) (string, error) {
+	if tree, known := c.knownTree(commit); known {
+		return tree, nil
+	}
 	return run(ctx, c.Top, "rev-parse", "--verify", c.OrEmpty(commit)+"^{tree}")
 }
 
