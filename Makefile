@@ -35,7 +35,7 @@ TEST_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
 	@scripts/need make node npm python3 gh
-	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
+	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -p 3 -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
 # Reports go to files, since many of the processes are detached or killed.

@@ -35,7 +35,7 @@ steps:
   - {ask: a, prompt: x}
   - run: echo $$ >${{ run.id }}.pid; eval ${{ inputs.then }}
 `)
-	for n := range 10 {
+	for n := range size(5, 10) {
 		id := fmt.Sprint("r", n)
 		start := func(then string, more ...string) []string {
 			return append([]string{"run", r.Root + "/flow.yaml", "--id", id, "then=" + then}, more...)
@@ -57,7 +57,7 @@ steps:
 	r.Run("mux", "reap", "--ephemeral", "--prefix", "rkflow-", "--yes").Want(0)
 	left := r.Servers()
 	slices.Sort(left)
-	equal(t, "the servers of runs that can be resumed", left, []string{"rkflow-r2", "rkflow-r3", "rkflow-r4", "rkflow-r7", "rkflow-r8", "rkflow-r9"})
+	equal(t, "the servers of runs that can be resumed", left, []string{"rkflow-r2", "rkflow-r3", "rkflow-r4", "rkflow-r7", "rkflow-r8", "rkflow-r9"}[:size(3, 6)])
 	if n := len(r.living()); n < 2*len(left) {
 		t.Errorf("only %d processes are seen", n)
 	}
