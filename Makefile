@@ -3,6 +3,8 @@ GOLANGCI ?= .tools/$(GOLANGCI_VERSION)/golangci-lint
 
 # Flags for go test, such as TESTFLAGS='-run Resume -v'.
 TESTFLAGS ?=
+# Of an end-to-end test with a table of cases, make test runs the first. CASES=all runs them all, as does naming a test with -run.
+CASES ?= $(if $(findstring -run,$(TESTFLAGS)),all,first)
 # The slowest package starts first.
 PACKAGES ?= ./internal/test/e2e ./...
 
@@ -35,13 +37,13 @@ TEST_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
 	@scripts/need make node npm python3 gh
-	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -p 3 -parallel 12 -timeout 40m $(TESTFLAGS) $(PACKAGES)
+	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -p 3 -parallel 12 -timeout 40m $(if $(filter first,$(CASES)),-short) $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
 # Reports go to files, since many of the processes are detached or killed.
 race:
 	rm -f bin/race/report.*
-	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test TEST_ENV= CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
+	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test CASES=all TEST_ENV= CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
 		status=$$?; ! cat bin/race/report.* 2>/dev/null && exit $$status
 
 agents:

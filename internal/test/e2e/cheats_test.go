@@ -117,7 +117,7 @@ func TestWhatTheEvidenceShowsOfEachCheat(t *testing.T) {
 		} else {
 			contains(t, strings.ToLower(string(docs)), c.name)
 		}
-		if i%size(4, 1) != 0 { // each runs a real project's tests several times
+		if i%size(2, 1) != 0 { // each runs a real project's tests several times
 			continue
 		}
 		t.Run(c.project+"/"+c.name, func(t *testing.T) {

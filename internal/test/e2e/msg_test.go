@@ -181,6 +181,8 @@ func TestAWorkersCrashLogOutlastsItsRestart(t *testing.T) {
 		return next != nil && next.Pid != crashed.Pid
 	})
 	contains(t, r.Read(r.State+"/worker.log"), "SIGQUIT", "goroutine ")
+	gate.Open()
+	waitNoWorker(r.Rig) // or it would write its state folder anew, once the rig has removed that
 }
 
 func TestAKilledWorkersTextIsNotTypedOn(t *testing.T) {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -20,25 +19,16 @@ import (
 
 func TestMain(m *testing.M) { testrig.Main(m) }
 
-var exhaustive = flag.Bool("exhaustive", false, "try every crash point and variant, at full size, as make soak does")
-
-// size gives the full size with -exhaustive, and else the small one.
-func size(small, full int) int {
-	if *exhaustive {
-		return full
-	}
-	return small
-}
-
 // rig works on one flow, flow.yaml, and one run of it, called r.
 type rig struct {
 	*testrig.Rig
 	t *testing.T
 }
 
+// newRig makes the test a parallel one. With -short, it skips all but one of a test's cases.
 func newRig(t *testing.T) rig {
 	t.Helper()
-	t.Parallel()
+	parallelCase(t)
 	return rig{testrig.New(t), t}
 }
 

@@ -56,8 +56,7 @@ func TestMuxRunInEachShell(t *testing.T) {
 		run("cd sub; export KEPT=yes", 0)
 		equal(t, "the shell's state", run("ls; printenv KEPT", 0), "file\nyes")
 
-		drafts := [][]string{{"touch draft", "Left", "Left"}, {`touch draft \`, "Enter"}, {"touch draft"}, {"touch draft > "}}
-		for _, draft := range drafts[:size(2, len(drafts))] {
+		for _, draft := range [][]string{{"touch draft"}, {"touch draft", "Left", "Left"}, {`touch draft \`, "Enter"}, {"touch draft > "}} {
 			run("clear", 0)
 			r.Run("mux", "wait", pane.ID, "--idle", "100").Want(0)
 			pane.Keys(draft...)
