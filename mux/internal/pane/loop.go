@@ -1,4 +1,4 @@
-// Package pane is the I/O of a turn: it observes a pane for the machines of package turn, and performs their actions. It decides nothing.
+// Package pane is the I/O of a turn: it observes a pane for the machines of package turn, and performs their actions.
 package pane
 
 import (

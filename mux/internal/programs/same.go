@@ -18,6 +18,9 @@ const inlined = "--- Content from referenced files ---"
 // to it. Programs change spacing, invisible characters and normal form, wrap a
 // paste in tags and append the files that it mentions; all else must be equal.
 func Same(sent, reported string) bool {
+	if sent == reported {
+		return true
+	}
 	plain := func(text string) string {
 		return bare(strings.ReplaceAll(pasteTag().ReplaceAllString(screen.Sanitize(text), ""), `\@`, "@"))
 	}
