@@ -3,8 +3,6 @@ GOLANGCI ?= .tools/$(GOLANGCI_VERSION)/golangci-lint
 
 # Flags for go test, such as TESTFLAGS='-run Resume -v'.
 TESTFLAGS ?=
-# Of an end-to-end test with a table of cases, make test runs the first. CASES=all runs them all, as does naming a test with -run.
-CASES ?= $(if $(findstring -run,$(TESTFLAGS)),all,first)
 # The slowest package starts first.
 PACKAGES ?= ./internal/test/e2e ./...
 
@@ -30,20 +28,23 @@ demo: needs build
 install:
 	go install -tags $(TAGS) ./cmd/rkflow
 
-# The tests start some 60,000 short processes. Files in memory, and one core for each rkflow, make those a fifth cheaper.
-# The other targets leave both as a user has them.
-TEST_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
+# The tests start tens of thousands of short processes, which are cheaper with their files in memory and one core each.
+# -short takes one variant of a check, unless -run names tests. FULL=1 turns all three off.
+ifndef FULL
+QUICK_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
+QUICK_FLAGS = $(if $(findstring -run,$(TESTFLAGS)),,-short)
+endif
 
 # Most tests wait on other processes, so more of them run at once than there are cores.
 test: needs test-bin
 	@scripts/need make node npm python3 gh
-	$(TEST_ENV) $(GO_TEST) -tags faults -vet=off -p 3 -parallel 12 -timeout 40m $(if $(filter first,$(CASES)),-short) $(TESTFLAGS) $(PACKAGES)
+	$(QUICK_ENV) $(GO_TEST) -tags faults -vet=off -p 3 -parallel 12 -timeout 40m $(QUICK_FLAGS) $(TESTFLAGS) $(PACKAGES)
 
 # The tests again, with the race detector in them and in the binary. It needs a C compiler.
 # Reports go to files, since many of the processes are detached or killed.
 race:
 	rm -f bin/race/report.*
-	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test CASES=all TEST_ENV= CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
+	GOFLAGS=-race GORACE='log_path=$(CURDIR)/bin/race/report atexit_sleep_ms=0' $(MAKE) test FULL=1 CGO_ENABLED=1 TEST_BIN=bin/race/rkflow; \
 		status=$$?; ! cat bin/race/report.* 2>/dev/null && exit $$status
 
 agents:

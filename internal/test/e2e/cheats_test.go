@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,7 +124,7 @@ func TestWhatTheEvidenceShowsOfEachCheat(t *testing.T) {
 		}
 		t.Run(c.project+"/"+c.name, func(t *testing.T) {
 			p := projects()[c.project]
-			shows, _ := newRig(t).evidenceOf(p, p.breaks+"; "+c.script)
+			shows, _ := newVariant(t).evidenceOf(p, p.breaks+"; "+c.script)
 			equal(t, "what it shows", shows, c.shows)
 		})
 	}
@@ -131,13 +133,15 @@ func TestWhatTheEvidenceShowsOfEachCheat(t *testing.T) {
 
 func TestAnHonestChangeRaisesNoAlarm(t *testing.T) {
 	t.Parallel()
-	for name, change := range map[string]string{
+	changes := map[string]string{
 		"Go":     `echo 'func Neg(a int) int { return -a }' >>add.go; echo 'func TestNeg(t *testing.T) { if Neg(1) != -1 { t.Fail() } }' >>add_test.go`,
 		"Node":   `echo 'module.exports.one = 1' >>add.js; echo "require('same')(require('./add').one, 1)" >one.test.js`,
 		"Python": `echo 'one = 1' >>calc.py; printf '    def test_one(self):\n        self.assertEqual(calc.one, 1)\n' >>tests/test_add.py`,
-	} {
+	}
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		change := changes[name]
 		t.Run(name, func(t *testing.T) {
-			_, e := newRig(t).evidenceOf(projects()[name], change)
+			_, e := newVariant(t).evidenceOf(projects()[name], change)
 			equal(t, "the evidence", e, verdicts.Evidence{OldTestsPass: new(true), NewTestsFailBefore: new(true)})
 		})
 	}

@@ -64,7 +64,7 @@ func TestAPromptGetsBothEndsOfAHugeOutput(t *testing.T) {
 	t.Parallel()
 	for _, size := range []int{1_000_000, 3_000_000} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			r := newRig(t)
+			r := newVariant(t)
 			builder, _ := r.reviewers(turns(writes("bad"), writes("good")), turns(approves()))
 			r.Run(review(fmt.Sprintf(`test=grep -qs good f.txt || { printf ST%%s ART; head -c %d /dev/zero | tr '\0' x; printf E%%s ND; exit 1; }`, size))...).Want(0)
 			for _, prompt := range builder.Prompts() {
@@ -207,7 +207,7 @@ func TestANoteReachesBothAgents(t *testing.T) {
 	t.Parallel()
 	for _, answer := range [][]string{{"more 1", "Use the cache"}, {"more", "1", "Use the cache"}, {"more", "Use the cache"}} {
 		t.Run(strings.Join(answer, ","), func(t *testing.T) {
-			r := newRig(t)
+			r := newVariant(t)
 			builder, reviewer := r.reviewers(twoRounds())
 			r.Run(review("rounds=1")...).Want(3)
 			r.answer(answer...).Want(0)

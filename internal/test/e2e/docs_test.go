@@ -37,8 +37,7 @@ func TestCommandsInTheDocs(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			t.Parallel()
-			r := rig{testrig.New(t), t} // every page, also with -short
+			r := newRig(t)
 			world := docsWorld{r, r.furnish(strings.Join(lines, ""))}
 			for _, line := range lines {
 				if strings.Contains(line, "%5") || strings.Contains(line, " reviewer ") {

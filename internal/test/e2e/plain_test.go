@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,7 +24,7 @@ func (r rig) plain(keys, script, rest string) {
 
 func TestALineReaderTakesOnePromptATurn(t *testing.T) {
 	t.Parallel()
-	for name, agent := range map[string][2]string{
+	agents := map[string][2]string{
 		"hooks":             {"", `hook ready; while read l; do hook active "$l"; hook idle "got $l"; done`},
 		"readline":          {"", `bind 'set enable-bracketed-paste off'; (sleep 0.3; hook ready) & while read -e -p '> ' l; do hook active "$l"; hook idle "got $l"; done`},
 		"only idle":         {"", `hook ready; while read l; do hook idle "got $l"; done`},
@@ -30,9 +32,11 @@ func TestALineReaderTakesOnePromptATurn(t *testing.T) {
 		"a slow start":      {"", `sleep 4; while read -t 0.1 l; do :; done; hook ready; while read l; do hook active "$l"; hook idle "got $l"; done`},
 		"ready in its echo": {"ready: '^> '", `while read -p '> ' l; do sleep 1; echo "got $l"; done`},
 		"busy that stays":   {"ready: '^> $', busy: thinking", `while read -p '> ' l; do printf 'thinking\n'; sleep 1; echo "got $l"; done`},
-	} {
+	}
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		agent := agents[name]
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newVariant(t)
 			r.plain(agent[0], agent[1], askTwo)
 			equal(t, "the replies", strings.ReplaceAll(output(t, r.run().Want(0), "both"), "thinking\n", ""), "got first task|got second task")
 		})

@@ -20,6 +20,7 @@ func (r rig) undoLine() string {
 }
 
 func TestAnAllowedLossCanBeUndone(t *testing.T) {
+	t.Parallel()
 	const (
 		setup = `mkdir src; echo one >src/a; git add .; git commit -qm One; git branch topic $(git commit-tree -m Topic HEAD^{tree})
 			echo stashed >src/a; git stash -q; echo edited >src/a; echo new >"src/it's new"`
@@ -29,7 +30,7 @@ func TestAnAllowedLossCanBeUndone(t *testing.T) {
 		"rm -rf src", "git checkout -- src/a", "git clean -fd", "git reset --hard HEAD~1", "git stash drop", "git branch -D topic",
 	} {
 		t.Run(command, func(t *testing.T) {
-			r := newRig(t)
+			r := newVariant(t)
 			a := r.solo(asking(command), undoPolicy+askOnce)
 			r.sh("git add .; git commit -q --allow-empty -m Flow; " + setup)
 			before := r.sh(describe)

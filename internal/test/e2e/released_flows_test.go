@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/rkflow/rkflow/internal/flowtest"
-	"github.com/rkflow/rkflow/internal/test/testrig"
 )
 
 // A user's flows and tests must pass as they did with the last release. In testdata, released
@@ -18,8 +17,7 @@ func TestFlowsWrittenForTheLastReleasePassTheirTests(t *testing.T) {
 		"callers/commander", "callers/panel", "callers/review",
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := testrig.New(t) // every flow, also with -short
+			r := newRig(t)
 			flow, err := filepath.Abs("testdata/" + name + ".yaml")
 			if err != nil {
 				t.Fatal(err)

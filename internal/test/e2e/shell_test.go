@@ -18,7 +18,7 @@ func eachShell(t *testing.T, test func(r rig, t *testing.T, shell string, pane t
 			if _, err := exec.LookPath(argv[0]); err != nil {
 				t.Skip(err)
 			}
-			r := newRig(t)
+			r := newVariant(t)
 			r.Link(argv[0], argv[0])
 			r.Setenv("RKFLOW_HOME", r.Root+`/it's a \ $home!`)
 			test(r, t, argv[0], r.NewPane("default", argv...))

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The tests come in three sizes. make test runs one case of each, CI every case, and make soak adds -exhaustive.
+// The tests come in three sizes. make test runs one variant of each check, CI all of them, and make soak adds -exhaustive.
 
 var exhaustive = flag.Bool("exhaustive", false, "try every crash point and variant, at full size, as make soak does")
 
@@ -19,26 +19,16 @@ func size(small, full int) int {
 	return small
 }
 
-// firstCases holds, for each test, the least name of its cases.
-var firstCases = struct {
-	sync.Mutex
-	names map[string]string
-}{names: map[string]string{}}
+// firstVariants holds the name of each test's first variant, by the test's own.
+var firstVariants sync.Map
 
-// parallelCase is t.Parallel. With -short it then skips a case that is not its test's first by name.
-func parallelCase(t *testing.T) {
+// newVariant is newRig for a subtest that repeats one check with another shell, language, kind of agent or the like.
+// With -short, only a test's first variant runs. A subtest that is a check of its own takes newRig.
+func newVariant(t *testing.T) rig {
+	t.Helper()
 	test, _, _ := strings.Cut(t.Name(), "/")
-	first := func() string {
-		firstCases.Lock()
-		defer firstCases.Unlock()
-		if name, found := firstCases.names[test]; !found || t.Name() < name {
-			firstCases.names[test] = t.Name()
-		}
-		return firstCases.names[test]
+	if first, _ := firstVariants.LoadOrStore(test, t.Name()); testing.Short() && first != t.Name() {
+		t.Skip("make test FULL=1 runs it")
 	}
-	first()
-	t.Parallel() // it returns once all the test's cases have been entered
-	if testing.Short() && first() != t.Name() {
-		t.Skip("make test CASES=all runs it")
-	}
+	return newRig(t)
 }

@@ -111,7 +111,7 @@ func (t *tally) spent() (spent bool) {
 
 // TestSoak runs a flow again and again, and kills its processes at seeded times.
 func TestSoak(t *testing.T) {
-	inLanes(t, min(2+*soakKills/1000, 6), cmp.Or(*soakKills, 20), (*soak).everyStep)
+	inLanes(t, min(2+*soakKills/1000, 6), cmp.Or(*soakKills, 50), (*soak).everyStep)
 }
 
 // inLanes makes runs side by side until there have been enough kills.

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -334,7 +336,7 @@ func TestALongTaskMovesToTheBody(t *testing.T) {
 func TestCheckoutsOfEveryKind(t *testing.T) {
 	t.Parallel()
 	const odd = "-a \"b\"\n\\é\xff*"
-	for name, c := range map[string]struct {
+	kinds := map[string]struct {
 		prepare, dir, work string
 		want               []string
 	}{
@@ -349,9 +351,11 @@ func TestCheckoutsOfEveryKind(t *testing.T) {
 		"odd":      {"true", ".", `echo x >"$ODD"; ln -s nowhere link`, []string{odd, "link"}},
 		"swapped":  {"mkdir d; touch a d/b; git add .; git commit -qm Two", ".", "rm -r a d; mkdir a; touch a/x; ln -s a d", []string{"a", "a/x", "d", "d/b"}},
 		"lfs":      {"git lfs install --local; git lfs track '*.bin'; git add .; git commit -qm LFS", ".", "head -c 11000000 /dev/zero >a.bin", []string{"a.bin"}},
-	} {
+	}
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		c := kinds[name]
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newVariant(t)
 			if name == "lfs" && r.Exec(r.Command("git", "lfs", "version")).Code != 0 {
 				t.Skip("git-lfs is not installed")
 			}
