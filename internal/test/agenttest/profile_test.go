@@ -13,7 +13,11 @@ import (
 
 func TestDoctorTriesAProgram(t *testing.T) {
 	eachProgram(t, func(n night, t *testing.T) {
-		n.script(model.Say("READY"), model.Run("touch tried"), model.Say("DONE"), model.Run("touch begun && sleep 100"), model.Say("READY"))
+		n.script(model.Say("READY"), model.Run("touch tried"), model.Say("DONE"), model.Run("touch begun && sleep 100"))
+		if n.program == model.Codex { // after ten seconds it turns to its model, while the command runs on
+			n.script(model.Say("Never.").Until(t.Context().Done()))
+		}
+		n.script(model.Say("READY"))
 		result := n.Run("doctor", "--try", string(n.program)).Want(0)
 		n.holds(result.Stderr, "calls your model")
 		n.holds(result.Stdout, "ok    turn ", "ok    request ", "ok    interrupt ")
