@@ -107,7 +107,7 @@ func (c *Courier) Stage(v View, prefix string) error {
 	name := prefix + Token()
 	c.Parcel = Parcel{Text: name + "-text", Enter: name + "-enter"}
 	c.Note(v)
-	_, err := c.perform(v, turn.Stage{Parcel: turn.Parcel(c.Parcel), Text: c.Text, Prefix: prefix})
+	_, err := c.perform(v, turn.Stage{Parcel: turn.Parcel(c.Parcel), Text: turn.PastSuggestions(c.Text, c.Program.Traits()), Prefix: prefix})
 	return err
 }
 

@@ -32,6 +32,8 @@ type agent struct {
 	lag        time.Duration // how long it takes to read its input
 	swallows   int           // how many Enters it ignores
 	chips      bool          // it shows a paste as a placeholder
+	noStatus   bool          // it has no status file, though it is readable
+	suggests   bool          // an Enter in a /command's line runs /clear
 	hooksEarly bool          // its hook for a prompt runs when that is queued, and not when its turn begins
 	bareTo     time.Time     // it shows its saved conversation from then
 	deafTo     time.Time     // it throws away what it reads until then
@@ -142,6 +144,9 @@ func (a *agent) read(text string, pasted bool) {
 		a.swallows--
 	case text == "\r" && strings.TrimSpace(a.draft) != "":
 		prompt := strings.TrimSpace(a.draft)
+		if a.suggests && strings.HasPrefix(prompt, "/") && !strings.Contains(a.draft, "\n") {
+			prompt = "/clear"
+		}
 		a.draft, a.prompts = "", append(a.prompts, prompt)
 		a.take(prompt)
 	case text == "\r" && a.state == programs.Active:

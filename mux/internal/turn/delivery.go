@@ -140,6 +140,15 @@ func (d *Delivery) Nudge(p Pane, now time.Time) (key Action, hopeful bool) {
 // OneLine is a text for a program that would take each of its lines for a prompt.
 func OneLine(text string) string { return strings.ReplaceAll(strings.Trim(text, "\n"), "\n", " ") }
 
+// PastSuggestions ends a /command with a line break where that is needed to keep a program's suggestions from opening.
+// A busy program may still suggest what it had for an empty line, and the Enter would run that: /clear, say.
+func PastSuggestions(text string, t programs.Traits) string {
+	if t.Suggests && strings.HasPrefix(strings.TrimSpace(text), "/") && !strings.Contains(text, "\n") {
+		return text + "\n"
+	}
+	return text
+}
+
 // carry points the step's delivery at a text and at the journal's parcel.
 func (s *step) carry(text string) {
 	d := &s.delivery
@@ -165,7 +174,7 @@ func (s *step) pack(prefix, text string, byLines bool) (j Journal, stage *Stage)
 		if j.Mark.Lines = byLines && !s.Readable && s.Pane.ByLines; j.Mark.Lines {
 			text = OneLine(text)
 		}
-		stage = &Stage{*j.Parcel, text, prefix}
+		stage = &Stage{*j.Parcel, PastSuggestions(text, s.Traits), prefix}
 	}
 	s.delivery.Parcel = *j.Parcel
 	return j, stage

@@ -270,3 +270,35 @@ func TestFollowMissesNoStateBetweenTwoLooks(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEnterRunsNoSuggestionInPlaceOfACommand(t *testing.T) {
+	const command = "/compress"
+	exchange := func(goal Goal) func(*world) {
+		return func(w *world) { w.exchange(Prompt{Goal: goal, Text: command}) }
+	}
+	send := func(enter bool) func(*world) {
+		return func(w *world) {
+			drive(w, func() Send { return NewSend(w.target, Sending{Text: command, Enter: enter}) }, w.ended)
+		}
+	}
+	for name, c := range map[string]struct {
+		do         func(*world)
+		ran, draft string
+	}{
+		"a step":                 {do: exchange(Command), ran: command},
+		"a step's draft":         {do: exchange(Draft), draft: command},
+		"mux send":               {do: send(true), ran: command},
+		"mux send with no Enter": {do: send(false), draft: command},
+		"the outbox or a job": {do: func(w *world) {
+			drive(w, func() Post { return NewPost(w.target, "1", command, true, false) }, w.ended)
+		}, ran: command},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := traced(unhooked, answer, nil)
+			w.suggests, w.target.Traits.Suggests = true, true
+			if c.do(w); strings.Join(w.prompts, " ") != c.ran || w.draft != c.draft || w.fault != "" {
+				t.Errorf("it ran %q and holds %q, want %q and %q; %s", w.prompts, w.draft, c.ran, c.draft, w.fault)
+			}
+		})
+	}
+}

@@ -26,7 +26,10 @@ type Sending struct {
 }
 
 // NewSend gives a send at its start.
-func NewSend(t Target, s Sending) Send { return Send{tracker: tracker{Target: t}, Sending: s} }
+func NewSend(t Target, s Sending) Send {
+	t.Traits.Suggests = t.Traits.Suggests && s.Enter // a draft is left as it was given
+	return Send{tracker: tracker{Target: t}, Sending: s}
+}
 
 // Why a Send fails after it has begun.
 const (

@@ -26,7 +26,7 @@ func (Program) Package() string { return "@google/gemini-cli" }
 func (p Program) Traits() programs.Traits {
 	return programs.Traits{
 		Install: launch.Install(p), Tried: "0.72.0", Settle: 150 * time.Millisecond, Warmup: 1500 * time.Millisecond, Resumes: true,
-		Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compress", Forgets: true, Unhooked: true, NoMCP: true,
+		Interrupt: []string{programs.Esc}, Fresh: "/clear", Compact: "/compress", Suggests: true, Forgets: true, Unhooked: true, NoMCP: true,
 	}
 }
 
