@@ -341,3 +341,21 @@ func TestStopping(t *testing.T) {
 		}},
 	})
 }
+
+func TestATurnWaitsAMomentForItsTranscript(t *testing.T) {
+	recordedAfter := func(lag time.Duration) []move {
+		return only(func(a *agent, _ func()) {
+			reply := programs.Event{Kind: programs.Reply, Text: "FINAL"}
+			a.hook(reply)
+			a.rest()
+			a.w.after(lag, func() { a.record(reply) })
+		})
+	}
+	noStatus := func(w *world) { w.noStatus = true }
+	const replied = 2 * time.Second // the world's first second, and the turn's
+	play(t, map[string]script{
+		"in time": {set: noStatus, work: recordedAfter(0), within: replied + 500*time.Millisecond},
+		"late":    {set: noStatus, work: recordedAfter(700 * time.Millisecond), lasts: replied + 700*time.Millisecond},
+		"never":   {set: noStatus, work: recordedAfter(time.Hour), within: replied + 2*timings.Transcript},
+	})
+}

@@ -132,7 +132,7 @@ func (w *world) observe() Observation {
 		if w.journal.Parcel != nil {
 			o.Files.Recorded = w.transcript[w.journal.Mark.Offset:]
 		}
-		if w.kind == readable && !w.gone {
+		if w.kind == readable && !w.noStatus && !w.gone {
 			o.Files.State = w.state
 		}
 	}
