@@ -121,7 +121,9 @@ func (s Server) Send(ctx context.Context, to tmux.Pane, m Message) (r Receipt, e
 	if r.Report, r.Enter = "delivered", !m.NoEnter; m.NoEnter {
 		r.Report = "staged"
 	}
-	machine := turn.NewSend(pane.Target(v.ID, c.Program), turn.Sending{
+	target := pane.Target(v.ID, c.Program)
+	target.Traits.Suggests = p.Traits().Suggests && !overDialog // also while its input box is not read
+	machine := turn.NewSend(target, turn.Sending{
 		Text: c.Text, Enter: r.Enter, KeepLines: Known(p) || doing == program.Unknown && linesMatter(v.Pane, c.Text), Force: m.Force, OverDialog: overDialog,
 	})
 	w := &sending{Terminal: pane.Terminal{Tmux: s.Tmux, Ref: v.Ref(), Program: c.Program, Last: v.Look}, first: new(v.forMachine(c.Program))}

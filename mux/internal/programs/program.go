@@ -71,7 +71,7 @@ type Traits struct {
 
 	LongestGoal  int  // in UTF-16 units; it takes a longer paste for a prompt. 0 for no limit
 	NoTranscript bool // it keeps no transcript of its own, so there is one only where its hooks name it
-	Suggests     bool // while the cursor is in the line of a /command, Enter may run another one that it suggests
+	Suggests     bool // with a /command on the first line of its input box, Enter may run another one that it suggests
 	ReportsCost  bool // a launch makes it tell what its model calls cost
 	ReportsWork  bool // each of its replies says whether work goes on in the background
 	Resumes      bool // a launch can carry on an earlier conversation

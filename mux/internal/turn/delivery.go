@@ -140,11 +140,12 @@ func (d *Delivery) Nudge(p Pane, now time.Time) (key Action, hopeful bool) {
 // OneLine is a text for a program that would take each of its lines for a prompt.
 func OneLine(text string) string { return strings.ReplaceAll(strings.Trim(text, "\n"), "\n", " ") }
 
-// PastSuggestions ends a /command with a line break where that is needed to keep a program's suggestions from opening.
+// PastSuggestions puts a /command on the second line where that is needed to keep a program's suggestions from opening.
 // A busy program may still suggest what it had for an empty line, and the Enter would run that: /clear, say.
+// A line break at the end would do too, but Ctrl-U could then not take the command back.
 func PastSuggestions(text string, t programs.Traits) string {
 	if t.Suggests && strings.HasPrefix(strings.TrimSpace(text), "/") && !strings.Contains(text, "\n") {
-		return text + "\n"
+		return "\n" + text
 	}
 	return text
 }

@@ -259,7 +259,7 @@ func (x *exchangeStep) busyAfter(reply *Event) bool {
 		return !x.lasted(unrecordedTimer, unrecorded, x.Timings.Unrecorded) && unrecorded || x.Files.State == programs.Active
 	}
 	// The turn's usage is read from the transcript, which may be written after the screen is idle.
-	unrecorded := x.Looked && x.Files.Transcript != "" && x.recorded.final == nil && x.age(reply.Time) < x.Timings.Transcript
+	unrecorded := !x.Over && x.Files.Transcript != "" && x.recorded.final == nil && x.age(reply.Time) < x.Timings.Transcript
 	return !x.Looked || x.Pane.Reading.State == programs.Active || unrecorded
 }
 

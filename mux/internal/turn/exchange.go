@@ -63,7 +63,6 @@ type exchange struct {
 
 // NewExchange gives an exchange at its start, or wherever its journal will say that it is.
 func NewExchange(t Target, p Prompt) Exchange {
-	t.Traits.Suggests = t.Traits.Suggests && p.Goal != Draft // a draft is left as it was given
 	return Exchange{tracker{Target: t}, exchange{Prompt: p, Phase: Starting}}
 }
 

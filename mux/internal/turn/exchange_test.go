@@ -354,8 +354,9 @@ func TestATurnWaitsAMomentForItsTranscript(t *testing.T) {
 	noStatus := func(w *world) { w.noStatus = true }
 	const replied = 2 * time.Second // the world's first second, and the turn's
 	play(t, map[string]script{
-		"in time": {set: noStatus, work: recordedAfter(0), within: replied + 500*time.Millisecond},
-		"late":    {set: noStatus, work: recordedAfter(700 * time.Millisecond), lasts: replied + 700*time.Millisecond},
-		"never":   {set: noStatus, work: recordedAfter(time.Hour), within: replied + 2*timings.Transcript},
+		"in time":             {set: noStatus, work: recordedAfter(0), within: replied + 500*time.Millisecond},
+		"late":                {set: noStatus, work: recordedAfter(700 * time.Millisecond), lasts: replied + 700*time.Millisecond},
+		"never":               {set: noStatus, work: recordedAfter(time.Hour), within: replied + 2*timings.Transcript},
+		"a timeout meanwhile": {set: func(w *world) { noStatus(w); w.deadline = w.now.Add(1500 * time.Millisecond) }, work: recordedAfter(time.Hour)},
 	})
 }

@@ -273,9 +273,6 @@ func TestFollowMissesNoStateBetweenTwoLooks(t *testing.T) {
 
 func TestAnEnterRunsNoSuggestionInPlaceOfACommand(t *testing.T) {
 	const command = "/compress"
-	exchange := func(goal Goal) func(*world) {
-		return func(w *world) { w.exchange(Prompt{Goal: goal, Text: command}) }
-	}
 	send := func(enter bool) func(*world) {
 		return func(w *world) {
 			drive(w, func() Send { return NewSend(w.target, Sending{Text: command, Enter: enter}) }, w.ended)
@@ -285,8 +282,7 @@ func TestAnEnterRunsNoSuggestionInPlaceOfACommand(t *testing.T) {
 		do         func(*world)
 		ran, draft string
 	}{
-		"a step":                 {do: exchange(Command), ran: command},
-		"a step's draft":         {do: exchange(Draft), draft: command},
+		"a step":                 {do: func(w *world) { w.exchange(Prompt{Goal: Command, Text: command}) }, ran: command},
 		"mux send":               {do: send(true), ran: command},
 		"mux send with no Enter": {do: send(false), draft: command},
 		"the outbox or a job": {do: func(w *world) {
