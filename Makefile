@@ -30,7 +30,7 @@ install:
 
 # The tests start tens of thousands of short processes, which are cheaper with their files in memory and one core each.
 # -short takes one variant of a check, unless -run names tests. FULL=1 turns all three off.
-ifndef FULL
+ifneq ($(FULL),1)
 QUICK_ENV = RKFLOW_TEST_ROOT="$(shell scripts/test-root)" RKFLOW_TEST_CORES=1
 QUICK_FLAGS = $(if $(findstring -run,$(TESTFLAGS)),,-short)
 endif

@@ -26,16 +26,12 @@ steps:
 `
 
 func TestEveryWayOfReportingTakesTurns(t *testing.T) {
-	t.Parallel()
-	for _, report := range allReports() {
-		t.Run(string(report), func(t *testing.T) {
-			r := newRig(t)
-			a := r.solo(scripted.Script{Report: report, Default: scripted.Turn{Reply: "reply {{n}}"}}, askThrice)
-			equal(t, "the reply", output(t, r.run().Want(0), "reply"), "reply 3")
-			took(t, a, "prompt 1", "prompt 2", "prompt 3")
-			equal(t, "servers left", r.Servers(), nil)
-		})
-	}
+	eachReport(t, func(r rig, t *testing.T, report scripted.Report) {
+		a := r.solo(scripted.Script{Report: report, Default: scripted.Turn{Reply: "reply {{n}}"}}, askThrice)
+		equal(t, "the reply", output(t, r.run().Want(0), "reply"), "reply 3")
+		took(t, a, "prompt 1", "prompt 2", "prompt 3")
+		equal(t, "servers left", r.Servers(), nil)
+	}, allReports()...)
 }
 
 func TestASwallowedEnterIsPressedAgain(t *testing.T) {

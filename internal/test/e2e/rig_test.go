@@ -152,7 +152,7 @@ func took(t *testing.T, a *testrig.Agent, want ...string) {
 func eachReport(t *testing.T, test func(r rig, t *testing.T, report scripted.Report), reports ...scripted.Report) {
 	t.Parallel()
 	for _, report := range reports {
-		t.Run(string(report), func(t *testing.T) { test(newVariant(t), t, report) })
+		t.Run(string(report), func(t *testing.T) { test(newRig(t), t, report) })
 	}
 }
 

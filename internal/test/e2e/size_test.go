@@ -22,7 +22,7 @@ func size(small, full int) int {
 // firstVariants holds the name of each test's first variant, by the test's own.
 var firstVariants sync.Map
 
-// newVariant is newRig for a subtest that repeats one check with another shell, language, kind of agent or the like.
+// newVariant is newRig for a subtest that repeats one check on another input, such as a shell or a kind of checkout.
 // With -short, only a test's first variant runs. A subtest that is a check of its own takes newRig.
 func newVariant(t *testing.T) rig {
 	t.Helper()
