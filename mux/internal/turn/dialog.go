@@ -84,13 +84,17 @@ func (x *exchangeStep) handleDialog(r Response) bool {
 	look := fingerprint(*shown, approve.Request{Command: shown.Detail}, 0)
 	anew := answered && d.Heard > 0 && slices.ContainsFunc(x.Hooks, func(e Event) bool { return e.Kind == programs.Question && e.Seq > d.Heard })
 	lingers := answered && seq == 0 && !anew && (d.Look == look || d.Look == typedLook(*shown))
+	changed := asks != d.Print && !typing
+	settled := x.lasted(changedDialogTimer, changed && next >= 0, x.Timings.DialogSettle)
 	switch {
 	case x.lasted(answeredDialogTimer, lingers, x.Timings.DialogGone):
 		x.leaveToPerson(*shown)
 	case lingers:
 	case x.Pane.InputOff:
 		x.waitOrStall(x.Name+" shows a dialog, and its pane has input switched off", false)
-	case asks != d.Print && !typing, anew: // only its event tells a question from the same one before it
+	case changed && next >= 0 && !settled: // it may be a half-drawn frame, so the answer's keys are kept, and none is pressed
+		x.lookAgainIn(x.Timings.DialogSettle / 4)
+	case changed, anew: // only its event tells a question from the same one before it
 		x.lookAgainIn(x.Timings.DialogSettle / 4)
 		x.replaceDialog(Dialog{Count: d.Count + 1, Print: asks, Look: look, Seq: seq, Seen: x.now})
 	case next >= 0:

@@ -295,6 +295,19 @@ func TestAsking(t *testing.T) {
 	colour := screen.Dialog{Kind: screen.Question, Question: "Which colour?", Options: []string{"Red", "Type something."}, Input: screen.Digit}
 	announced := hookOnly(programs.Event{Kind: programs.Question})
 	play(t, map[string]script{
+		"a half-drawn frame while an answer is typed": {work: after(showDialog(colour)), answer: []string{"Blue"}, once: true, set: func(w *world) {
+			w.refuse = func() bool {
+				if w.dialog != nil {
+					w.refuse = nil
+					w.after(20*time.Millisecond, func() {
+						whole := w.dialog
+						w.dialog = &screen.Dialog{Kind: screen.Menu, Question: "Action required"}
+						w.after(200*time.Millisecond, func() { w.dialog = whole })
+					})
+				}
+				return false
+			}
+		}},
 		"the policy allows":      {work: after(request("ls")), trace: sent + "working asking Key1 working ended"},
 		"the same request twice": {work: after(request("ls"), request("ls")), trace: sent + "working asking Key1 asking Key1 working ended"},
 		"the policy denies":      {work: after(request("sudo x")), then: answer, prompts: 2},

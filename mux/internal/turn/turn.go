@@ -121,6 +121,7 @@ type timer int
 
 const (
 	noDialogTimer timer = iota
+	changedDialogTimer
 	answeredDialogTimer
 	untoldDialogTimer
 	keyTimer
