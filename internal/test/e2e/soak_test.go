@@ -247,6 +247,9 @@ func (s *soak) leftNothing() {
 	equal(s.t, "git's lock files", s.sh(`find .git -path .git/rkflow -prune -o \( -name '*.lock' -o -name packed-refs.new \) -print`), "")
 }
 
+// spared reports whether the run is left to end in peace, now that there have been enough kills. A rough one is long.
+func (s *soak) spared() bool { return (s.rough || testing.Short()) && s.sum.spent() }
+
 // survive carries the run to its end. person settles a fate that is not known, or gives "" for a question that must not come.
 func (s *soak) survive(start []string, person func(runner.Pending) string) testrig.Result {
 	strangers := map[int]bool{}
@@ -255,12 +258,12 @@ func (s *soak) survive(start []string, person func(runner.Pending) string) testr
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); {
 		p := s.Start(s.carryOn(start)...)
 		life := time.Duration(10+s.random.Float64()*longest) * time.Millisecond
-		if s.rough && s.sum.spent() { // such a run is long
+		if s.spared() {
 			life = s.Timeout
 		}
 		for end := time.Now().Add(life); time.Now().Before(end) && p.Running(); {
 			time.Sleep(time.Duration(1+s.random.IntN(10)) * time.Millisecond)
-			if s.rough && s.sum.spent() {
+			if s.spared() {
 				continue
 			}
 			if s.rough {
